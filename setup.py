@@ -1,0 +1,42 @@
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "tea_perception"
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="Graded tea shoots and 3D cut poses from RGB-D, for ROS 2",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    package_data={NAME: ["weights/*", "recording/truth.json", "recording/bag/*", "py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        (f"share/{NAME}/launch", glob("launch/*.launch.py")),
+        (f"share/{NAME}/config", glob("config/*")),
+    ],
+    install_requires=[
+        "numpy>=1.21",
+        "onnxruntime>=1.17",
+        "opencv-python-headless>=4.5",
+        "pillow>=9.1",
+        "pyyaml>=5.4",
+        "rosbags>=0.11",
+        "scipy>=1.8",
+    ],
+    extras_require={
+        "train": ["matplotlib", "onnx", "pycocotools", "safetensors", "torch>=2.9", "tqdm"],
+        "simulation": ["embreex", "matplotlib", "tqdm"],
+        "test": ["hypothesis", "pytest"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"tea-perception = {NAME}.cli:main",
+            f"picking_node = {NAME}.ros.picking_node:main",
+            f"replay_node = {NAME}.ros.replay_node:main",
+        ]
+    },
+)

@@ -1,0 +1,33 @@
+"""`tea-perception`: one module a command, each with `add_arguments` and `run`."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+
+from tea_perception.cli import train
+from tea_perception.errors import InputError
+
+COMMANDS = (train,)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        prog="tea-perception", description="Graded tea shoots and their 3D picking points."
+    )
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in COMMANDS:
+        name = module.__name__.rpartition(".")[2]
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        module.add_arguments(command)
+        command.set_defaults(command=module.run)
+    arguments = parser.parse_args(argv)
+    logging.basicConfig(format="tea-perception: %(message)s")
+    try:
+        arguments.command(arguments)
+    except (InputError, OSError) as error:
+        print(f"tea-perception: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0

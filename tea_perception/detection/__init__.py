@@ -1,0 +1,1 @@
+"""From a colour image to graded shoots."""

@@ -1,0 +1,45 @@
+"""What a back end must do, and which one a model file needs."""
+
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from tea_perception.arrays import Floats, Pixels
+from tea_perception.detection.model_info import ModelInfo
+from tea_perception.errors import InputError, needs_extra
+
+
+class Outputs(NamedTuple):
+    """N candidates before suppression, in the pixels of the network's input."""
+
+    xyxy: Floats
+    score: Floats
+    grade_probabilities: Floats
+    keypoints_xyz: Floats
+    visible: Floats
+    spread_px: Floats
+    mask_logits: Floats
+
+
+class Backend(Protocol):
+    info: ModelInfo
+
+    def run(self, rgb: Pixels, threshold: float) -> tuple[Floats, ...]:
+        """Map (H, W, 3), both multiples of 32, to the fields of `Outputs`."""
+
+
+def load_backend(path: Path, threads: int) -> Backend:
+    if path.suffix.lower() not in (".onnx", ".safetensors"):
+        raise InputError(
+            f"{path} is neither .onnx nor .safetensors. Pickled models (.pt, .pth) can run "
+            "code when opened, and are never loaded."
+        )
+    if not path.is_file():
+        raise InputError(f"the model {path} does not exist")
+    if path.suffix.lower() == ".onnx":
+        from tea_perception.detection.onnx_backend import OnnxBackend
+
+        return OnnxBackend(path, threads)
+    with needs_extra("train", "a .safetensors model"):
+        from tea_perception.detection.torch_backend import TorchBackend
+
+    return TorchBackend(path)

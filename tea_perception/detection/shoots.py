@@ -1,0 +1,82 @@
+"""The shoots found in one image."""
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from tea_perception.arrays import Bools, Floats, Ints
+from tea_perception.grades import GRADES, KEYPOINTS
+
+
+@dataclass(frozen=True)
+class Keypoints:
+    """The tip and nodes of N shoots, in the order of `KEYPOINTS`. Only a shoot's first
+    `grade + 2` mean anything."""
+
+    xy: Floats
+    """(N, 5, 2) source pixels."""
+    behind_px: Floats
+    """(N, 5) depth behind the middle of the shoot's visible body, in widths of a source pixel."""
+    visible: Floats
+    """(N, 5) probability that nothing hides it."""
+    spread_px: Floats
+    """(N, 5) expected absolute error of each coordinate."""
+
+    def __getitem__(self, rows: Bools | Ints) -> "Keypoints":
+        return Keypoints(*(getattr(self, f.name)[rows] for f in fields(self)))
+
+
+@dataclass(frozen=True)
+class Mask:
+    """How likely each part of the image is to be some shoot, on a grid coarser than the image."""
+
+    logits: Floats
+    """(rows, columns)."""
+    cells_per_px: float
+
+    def covers(self, xy: Floats) -> Bools:
+        """Return whether the (..., 2) source pixels lie on a shoot."""
+        rows, columns = self.logits.shape
+        cell = (xy * self.cells_per_px).astype(np.intp)
+        return self.logits[cell[..., 1].clip(0, rows - 1), cell[..., 0].clip(0, columns - 1)] > 0
+
+
+@dataclass(frozen=True)
+class Shoots:
+    """Parallel arrays, a row a shoot. Pixel (0, 0) is the image's top left corner.
+
+    `keypoints` and `mask` are None where the model was never taught them.
+    """
+
+    xyxy: Floats
+    score: Floats
+    grade_probabilities: Floats
+    keypoints: Keypoints | None = None
+    mask: Mask | None = None
+
+    def __post_init__(self) -> None:
+        count = len(self.score)
+        shapes = [(self.xyxy, (count, 4)), (self.grade_probabilities, (count, len(GRADES)))]
+        if self.keypoints is not None:
+            shapes.append((self.keypoints.xy, (count, len(KEYPOINTS), 2)))
+        for array, shape in shapes:
+            if array.shape != shape:
+                raise ValueError(f"expected an array of shape {shape}, found {array.shape}")
+
+    @classmethod
+    def empty(cls) -> "Shoots":
+        return cls(np.empty((0, 4)), np.empty(0), np.empty((0, len(GRADES))))
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __getitem__(self, rows: Bools | Ints) -> "Shoots":
+        keypoints = None if self.keypoints is None else self.keypoints[rows]
+        return Shoots(
+            self.xyxy[rows], self.score[rows], self.grade_probabilities[rows], keypoints, self.mask
+        )
+
+    @property
+    def grade(self) -> Ints:
+        """(N,) index into `GRADES`, which is also the number of leaves."""
+        return self.grade_probabilities.argmax(1)

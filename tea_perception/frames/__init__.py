@@ -1,0 +1,1 @@
+"""From images, calibration and transforms to a checked `Frame`."""

@@ -1,0 +1,51 @@
+"""Reading and writing image files."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageOps
+
+from tea_perception.arrays import Pixels
+from tea_perception.errors import InputError
+from tea_perception.files import replacing
+
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+MAX_PHOTOGRAPH_PIXELS = 80_000_000
+
+
+def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
+    """Return the folder's images in name order, without the hidden files that macOS adds."""
+    return sorted(
+        path
+        for path in folder.glob("**/*" if recursive else "*")
+        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+    )
+
+
+def open_image(path: Path) -> Image.Image:
+    """Return the decoded image, turned upright as its EXIF data asks."""
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PHOTOGRAPH_PIXELS:
+                raise ValueError(
+                    f"{image.width}×{image.height} is over the limit of "
+                    f"{MAX_PHOTOGRAPH_PIXELS:,} pixels"
+                )
+            return ImageOps.exif_transpose(image)
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} is not a readable image: {error}") from error
+
+
+def read_rgb(path: Path) -> Pixels:
+    """Return (H, W, 3) upright RGB."""
+    return np.asarray(open_image(path).convert("RGB"))
+
+
+def write_rgb(path: Path, rgb: Pixels) -> None:
+    """Write (H, W, 3) RGB in the format that the suffix names."""
+    _, encoded = cv2.imencode(path.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
+    with replacing(path) as scratch:
+        scratch.write_bytes(encoded.tobytes())

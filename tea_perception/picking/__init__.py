@@ -1,0 +1,1 @@
+"""From shoots and depth to picks."""

@@ -1,0 +1,130 @@
+"""A plant and a camera as a plain SDF world with its meshes."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from tea_perception.arrays import Floats
+from tea_perception.frames.camera import Camera
+from tea_perception.frames.image_files import write_rgb
+from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
+from tea_perception.simulation.mesh import Mesh
+from tea_perception.simulation.plant import Plant
+
+WORLD_NAME = "tea_row"
+CAMERA_MODEL = "camera"
+CAMERA_TOPIC = "/camera"
+WORLD_FRAME = "world"
+BODY_FRAME = "camera_link"
+OPTICAL_FRAME = "camera_color_optical_frame"
+FRAME_RATE_HZ = 10
+STEPS_A_FRAME = 10
+
+
+def model_name(sway_group: int) -> str:
+    return f"row_{sway_group}"
+
+
+def write_world(folder: Path, plant: Plant, camera: Camera, optical: Pose) -> Path:
+    """Write the world, with relative paths so that the folder can move, and return its file."""
+    write_rgb(folder / "meshes" / "atlas.png", plant.atlas)
+    models = []
+    for group in np.unique(plant.mesh.sway):
+        name = model_name(group)
+        _write_obj(folder / "meshes" / f"{name}.obj", plant.mesh.part(plant.mesh.sway == group))
+        models.append(_foliage(name, plant.variety.roughness))
+    sun = plant.variety.sun
+    path = folder / f"{WORLD_NAME}.sdf"
+    path.write_text(f"""<?xml version="1.0"?>
+<sdf version="1.9">
+  <world name="{WORLD_NAME}">
+    <physics name="default" type="ignored">
+      <max_step_size>{1 / FRAME_RATE_HZ / STEPS_A_FRAME}</max_step_size>
+    </physics>
+    <plugin filename="gz-sim-physics-system" name="gz::sim::systems::Physics"/>
+    <plugin filename="gz-sim-user-commands-system" name="gz::sim::systems::UserCommands"/>
+    <plugin filename="gz-sim-scene-broadcaster-system" name="gz::sim::systems::SceneBroadcaster"/>
+    <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors">
+      <render_engine>ogre2</render_engine>
+    </plugin>
+    <scene>
+      <ambient>0.85 0.85 0.85 1</ambient>
+      <background>0.8 0.85 0.9 1</background>
+      <grid>false</grid>
+    </scene>{_light("sun", plant.variety.sun_direction, sun, shadows=True)}\
+{_light("sky", np.array([0.0, -0.3, 1]), 0.9 - 0.6 * sun, shadows=False)}{"".join(models)}\
+{_camera(camera, optical @ OPTICAL_IN_BODY.inverse())}
+  </world>
+</sdf>
+""")
+    return path
+
+
+def _light(name: str, source: Floats, strength: float, *, shadows: bool) -> str:
+    return f"""
+    <light type="directional" name="{name}">
+      <cast_shadows>{str(shadows).lower()}</cast_shadows>
+      <direction>{_numbers(-source)}</direction>
+      <diffuse>1 1 1 1</diffuse>
+      <specular>0.6 0.6 0.7 1</specular>
+      <intensity>{strength:.3f}</intensity>
+    </light>"""
+
+
+def _foliage(name: str, roughness: float) -> str:
+    return f"""
+    <model name="{name}">
+      <static>true</static>
+      <link name="link">
+        <visual name="visual">
+          <geometry><mesh><uri>meshes/{name}.obj</uri></mesh></geometry>
+          <material>
+            <diffuse>1 1 1 1</diffuse>
+            <specular>1 1 1 1</specular>
+            <double_sided>true</double_sided>
+            <pbr><metal>
+              <albedo_map>meshes/atlas.png</albedo_map>
+              <metalness>0</metalness>
+              <roughness>{roughness:.3f}</roughness>
+            </metal></pbr>
+          </material>
+        </visual>
+      </link>
+    </model>"""
+
+
+def _camera(camera: Camera, body: Pose) -> str:
+    roll_pitch_yaw = Rotation.from_matrix(body.rotation).as_euler("xyz")
+    return f"""
+    <model name="{CAMERA_MODEL}">
+      <static>true</static>
+      <pose>{_numbers(body.translation)} {_numbers(roll_pitch_yaw)}</pose>
+      <link name="{BODY_FRAME}">
+        <sensor name="rgbd" type="rgbd_camera">
+          <topic>{CAMERA_TOPIC}</topic>
+          <frame_id>{OPTICAL_FRAME}</frame_id>
+          <update_rate>{FRAME_RATE_HZ}</update_rate>
+          <camera>
+            <optical_frame_id>{OPTICAL_FRAME}</optical_frame_id>
+            <horizontal_fov>{2 * np.arctan(camera.width / 2 / camera.fx):.9f}</horizontal_fov>
+            <image><width>{camera.width}</width><height>{camera.height}</height></image>
+            <clip><near>0.02</near><far>10</far></clip>
+          </camera>
+        </sensor>
+      </link>
+    </model>"""
+
+
+def _numbers(values: Floats) -> str:
+    return " ".join(f"{value:.9f}" for value in values)
+
+
+def _write_obj(path: Path, mesh: Mesh) -> None:
+    blocks = [
+        ("v %.6f %.6f %.6f\n", mesh.vertices),
+        ("vn %.3f %.3f %.3f\n", mesh.normals),
+        ("vt %.5f %.5f\n", mesh.uv * (1, -1) + (0, 1)),
+        ("f %d/%d/%d %d/%d/%d %d/%d/%d\n", np.repeat(mesh.faces + 1, 3, 1)),
+    ]
+    path.write_text("".join(line * len(rows) % tuple(rows.ravel().tolist()) for line, rows in blocks))

@@ -1,0 +1,50 @@
+"""Writing a trained network in the two forms that users get."""
+
+import io
+import warnings
+from dataclasses import replace
+from pathlib import Path
+
+import onnx
+import torch
+
+from tea_perception.detection.backends import Outputs
+from tea_perception.errors import InputError
+from tea_perception.files import replacing
+from tea_perception.networks.inference import InferenceGraph
+from tea_perception.networks.weights import load_network, write_tensors
+
+OPSET = 17
+"""Old enough for the ONNX Runtime of a Humble-era robot."""
+
+
+def export(source: Path, target: Path, threshold: float | None = None) -> None:
+    """Write `.onnx`, which takes any image size, or `.safetensors` at half precision."""
+    network, info = load_network(source)
+    if threshold is not None:
+        if not 0 < threshold <= 1:
+            raise InputError(f"threshold must be above 0 and at most 1, not {threshold}")
+        info = replace(info, threshold=threshold)
+    if target.suffix == ".safetensors":
+        write_tensors(target, network.half().state_dict(), info.to_metadata())
+        return
+    if target.suffix != ".onnx":
+        raise InputError(f"{target} must end in .onnx or .safetensors")
+    buffer = io.BytesIO()
+    with warnings.catch_warnings():
+        # The tracing exporter is deprecated, but the newer one stores source paths in the model.
+        warnings.simplefilter("ignore")
+        torch.onnx.export(
+            InferenceGraph(network).eval(),
+            (torch.zeros(1, 96, 128, 3, dtype=torch.uint8), torch.tensor(0.0)),
+            buffer,  # type: ignore[arg-type]
+            dynamo=False,
+            opset_version=OPSET,
+            input_names=["rgb", "threshold"],
+            output_names=Outputs._fields,
+            dynamic_axes={"rgb": {1: "height", 2: "width"}},
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    onnx.helper.set_model_props(model, info.to_metadata())
+    with replacing(target) as scratch:
+        scratch.write_bytes(model.SerializeToString())

@@ -1,0 +1,1 @@
+"""Label files as the usual tools write them, one module a format."""

@@ -1,0 +1,33 @@
+"""Labelled photographs, whatever format they came in."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from tea_perception.arrays import Floats
+from tea_perception.grades import KEYPOINTS
+
+
+@dataclass(frozen=True)
+class Label:
+    """One shoot, in pixels whose origin is the upright image's corner."""
+
+    grade: int
+    xyxy: Floats
+    polygons: tuple[Floats, ...] = ()
+    """Its visible outline, (N, 2) a part; none if only the box is known."""
+    keypoints: Floats = field(default_factory=lambda: np.full((len(KEYPOINTS), 4), np.nan))
+    """(5, 4): x, y, depth behind the body in pixel widths, visible (0 or 1). NaN if unknown."""
+    share: float = 1.0
+    """How much of it shows."""
+
+    @classmethod
+    def from_outline(cls, grade: int, polygon: Floats) -> "Label":
+        return cls(grade, np.concatenate([polygon.min(0), polygon.max(0)]), (polygon,))
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    path: Path
+    labels: tuple[Label, ...]

@@ -1,0 +1,59 @@
+"""Muon for the convolutions and AdamW for the rest."""
+
+import torch
+from torch import Tensor, nn
+
+
+class Optimiser:
+    """Steps a channels-last network. Muon (Jordan et al. 2024) sees each kernel as a matrix."""
+
+    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+        # Output layers, which have a bias, and the stem, which sees raw colour, do better on AdamW.
+        self._kernels = [
+            layer.weight
+            for layer in network.modules()
+            if isinstance(layer, nn.Conv2d) and layer.bias is None and layer.in_channels > 3
+        ]
+        self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
+        taken = {id(kernel) for kernel in self._kernels}
+        rest = [p for p in network.parameters() if id(p) not in taken]
+        self._parts = {
+            "muon": torch.optim.Muon(
+                self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
+            ),
+            "adamw": torch.optim.AdamW(rest, weight_decay=0.0, fused=True),
+        }
+
+    def step(self, learning_rate: float) -> None:
+        for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
+            assert kernel.grad is not None
+            matrix.grad = _as_matrix(kernel.grad)
+        for part in self._parts.values():
+            part.param_groups[0]["lr"] = learning_rate
+            part.step()
+
+    def state(self) -> dict[str, Tensor]:
+        """Return everything that resuming needs, flat, as safetensors wants it."""
+        return {
+            f"{name}.{index}.{key}": value
+            for name, part in self._parts.items()
+            for index, values in part.state_dict()["state"].items()
+            for key, value in values.items()
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        for name, part in self._parts.items():
+            saved = part.state_dict()
+            parameters = part.param_groups[0]["params"]
+            for path, value in state.items():
+                owner, index, key = path.split(".")
+                if owner == name:
+                    if value.ndim:
+                        # The fused step walks memory, so the layouts must be the same.
+                        value = torch.empty_like(parameters[int(index)]).copy_(value)
+                    saved["state"].setdefault(int(index), {})[key] = value
+            part.load_state_dict(saved)
+
+
+def _as_matrix(kernel: Tensor) -> Tensor:
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)

@@ -1,0 +1,65 @@
+"""Everything that decides a training run's result."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tea_perception.errors import InputError
+from tea_perception.frames.image_files import images_in
+from tea_perception.training.corrections import apply_corrections
+from tea_perception.training.data_sets import read_split
+from tea_perception.training.labels import LabelledImage
+from tea_perception.training.recipe import Recipe
+
+BACKGROUND_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Source:
+    folder: str
+    share: float = 1.0
+    """Its weight in the draw of crops."""
+    background: bool = False
+    """A plain folder of images that hold no shoots."""
+    corrections: str | None = None
+
+    def read(self) -> list[LabelledImage]:
+        folder = Path(self.folder)
+        if self.background:
+            if not (paths := images_in(folder, recursive=True)):
+                raise InputError(f"{folder} holds no images")
+            return [LabelledImage(path, ()) for path in paths]
+        images = read_split(folder, "train")
+        return apply_corrections(Path(self.corrections), images) if self.corrections else images
+
+
+@dataclass(frozen=True)
+class Plan:
+    sources: tuple[Source, ...]
+    initial: str | None
+    """The model to go on from; None starts from random weights."""
+    recipe: Recipe
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any]) -> "Plan":
+        sources = tuple(Source(**source) for source in saved["sources"])
+        return cls(sources, saved["initial"], Recipe(**saved["recipe"]))
+
+
+def weigh_sources(
+    data: list[Path], shares: list[float] | None, backgrounds: list[Path], corrections: Path | None
+) -> tuple[Source, ...]:
+    """Give the backgrounds a small fixed part of the crops. Corrections are for the first set."""
+    if not data:
+        raise InputError("name a data set with --data DIR")
+    shares = shares or [1.0] * len(data)
+    if len(shares) != len(data) or not all(0 < share < math.inf for share in shares):
+        raise InputError(f"--share needs {len(data)} numbers above 0, one for each --data")
+    sources = [Source(str(d.resolve()), share) for d, share in zip(data, shares, strict=True)]
+    if corrections:
+        sources[0] = replace(sources[0], corrections=str(corrections.resolve()))
+    for folder in backgrounds:
+        share = BACKGROUND_SHARE * sum(shares) / len(backgrounds)
+        sources.append(Source(str(folder.resolve()), share, background=True))
+    return tuple(sources)
