@@ -19,6 +19,7 @@ setup(
         (f"share/{NAME}/config", glob("config/*")),
     ],
     install_requires=[
+        "mcap>=1.1",
         "numpy>=1.21",
         "onnxruntime>=1.17",
         "opencv-python-headless>=4.5",
@@ -29,6 +30,7 @@ setup(
     ],
     extras_require={
         "train": ["matplotlib", "onnx", "pycocotools", "safetensors", "torch>=2.9", "tqdm"],
+        "realsense": ["pyrealsense2"],
         "simulation": ["embreex", "matplotlib", "tqdm"],
         "test": ["hypothesis", "pytest"],
     },
@@ -36,6 +38,7 @@ setup(
         "console_scripts": [
             f"tea-perception = {NAME}.cli:main",
             f"picking_node = {NAME}.ros.picking_node:main",
+            f"realsense_node = {NAME}.ros.realsense_node:main",
             f"replay_node = {NAME}.ros.replay_node:main",
         ]
     },

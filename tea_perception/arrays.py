@@ -1,6 +1,7 @@
-"""Names for the array types that the package passes around."""
+"""Names for the array types that the package passes around, and tables made of them."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +10,42 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
+
+R = TypeVar("R", bound="Rows")
+
+
+class Rows:
+    """Base of a dataclass whose fields are parallel arrays, or tables of the same length."""
+
+    def __len__(self) -> int:
+        return len(next(iter(vars(self).values())))
+
+    def __getitem__(self: R, rows: Bools | Ints) -> R:
+        return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    @classmethod
+    def join(cls: type[R], parts: Sequence[R]) -> R:
+        def joined(columns: list[Any]) -> Any:
+            first = columns[0]
+            return first.join(columns) if isinstance(first, Rows) else np.concatenate(columns)
+
+        return cls(**{name: joined([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+
+
+def outer(vectors: Floats) -> Floats:
+    """Return v vᵀ for (..., 3) vectors."""
+    return vectors[..., :, None] * vectors[..., None, :]
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """Return the dot products along the last axis."""
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Scale vectors to length 1; a zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), 1e-12)[..., None]

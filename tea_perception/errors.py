@@ -1,5 +1,6 @@
 """The one error type that users are meant to read."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,3 +18,8 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
         raise InputError(
             f"{purpose} needs {error.name}. In the checkout, run: pip install '.[{extra}]'"
         ) from error
+
+
+def report(problem: object) -> None:
+    """Tell the user of a command, in one line."""
+    print(f"tea-perception: {' '.join(str(problem).splitlines())}", file=sys.stderr)

@@ -1,9 +1,11 @@
 """Writing a file so that a failure never leaves half of it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from tea_perception.errors import InputError
 
 
 @contextmanager
@@ -21,3 +23,10 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    sources = {path.resolve() for path in inputs if path}
+    for path in outputs:
+        if path and path.resolve() in sources:
+            raise InputError(f"{path} is an input, and would be overwritten; write elsewhere")

@@ -2,13 +2,12 @@
 
 import argparse
 import logging
-import sys
 from collections.abc import Sequence
 
-from tea_perception.cli import train
-from tea_perception.errors import InputError
+from tea_perception.cli import detect, pick, score, simulate, train
+from tea_perception.errors import InputError, report
 
-COMMANDS = (train,)
+COMMANDS = (detect, pick, simulate, score, train)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -24,10 +23,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     logging.basicConfig(format="tea-perception: %(message)s")
     try:
-        arguments.command(arguments)
+        return arguments.command(arguments) or 0
     except (InputError, OSError) as error:
-        print(f"tea-perception: {error}", file=sys.stderr)
+        report(error)
         return 1
     except KeyboardInterrupt:
         return 130
-    return 0

@@ -1,21 +1,60 @@
-"""Command-line flags made from a dataclass of options."""
+"""Command-line flags that several commands share."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from dataclasses import fields
+from collections.abc import Iterator
+from dataclasses import fields, replace
+from pathlib import Path
 from typing import Any
+
+from tea_perception.frames.frame import Frame
+from tea_perception.frames.sources import open_source
+from tea_perception.settings import DEVICES, Settings
 
 
 def add_flags(parser: ArgumentParser, options: Any, title: str) -> None:
+    """Add a flag for each field of a dataclass of options."""
     group = parser.add_argument_group(title)
     for spec in fields(options):
         kind: dict[str, Any] = {"action": BooleanOptionalAction}
         if not isinstance(spec.default, bool):
-            kind = {"type": type(spec.default), "choices": spec.metadata["choices"] or None}
-        text = f"{spec.metadata['description']} Default: {spec.default}.".replace("%", "%%")
+            convert = float if spec.default is None else type(spec.default)
+            kind = {"type": convert, "choices": spec.metadata["choices"] or None}
+        default = "" if spec.default is None else f" Default: {spec.default}."
+        text = f"{spec.metadata['description']}{default}".replace("%", "%%")
         group.add_argument(f"--{spec.name.replace('_', '-')}", help=text, **kind)
 
 
 def given(arguments: Namespace, options: Any) -> dict[str, Any]:
     """Return the options that the command line set."""
-    values = {spec.name: getattr(arguments, spec.name) for spec in fields(options)}
+    values = {spec.name: getattr(arguments, spec.name, None) for spec in fields(options)}
     return {name: value for name, value in values.items() if value is not None}
+
+
+def add_model_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--model", metavar="M", help=".onnx or .safetensors (default: the shipped one)")
+    parser.add_argument("--threshold", type=float, metavar="T", help="default: the model's")
+    parser.add_argument("--device", choices=DEVICES, help="default: cpu")
+
+
+def add_topic_flags(parser: ArgumentParser) -> None:
+    for stream in "color", "depth":
+        parser.add_argument(f"--{stream}-topic", default="", help="if a bag has several cameras")
+
+
+def add_pipeline_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--params", type=Path, metavar="YAML", help="the node's parameter file")
+    parser.add_argument("--target-frame", metavar="F", help="a frame fixed to the ground")
+    add_model_flags(parser)
+    add_topic_flags(parser)
+
+
+def settings_from(arguments: Namespace) -> Settings:
+    """The defaults, then the parameter file, then the flags."""
+    path = getattr(arguments, "params", None)
+    return replace(Settings.load(path) if path else Settings(), **given(arguments, Settings))
+
+
+def frames_from(source: Path, arguments: Namespace, settings: Settings) -> Iterator[Frame]:
+    return open_source(
+        source, settings, color_topic=arguments.color_topic, depth_topic=arguments.depth_topic
+    )

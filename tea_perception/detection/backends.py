@@ -27,7 +27,7 @@ class Backend(Protocol):
         """Map (H, W, 3), both multiples of 32, to the fields of `Outputs`."""
 
 
-def load_backend(path: Path, threads: int) -> Backend:
+def load_backend(path: Path, device: str, threads: int) -> Backend:
     if path.suffix.lower() not in (".onnx", ".safetensors"):
         raise InputError(
             f"{path} is neither .onnx nor .safetensors. Pickled models (.pt, .pth) can run "
@@ -38,8 +38,8 @@ def load_backend(path: Path, threads: int) -> Backend:
     if path.suffix.lower() == ".onnx":
         from tea_perception.detection.onnx_backend import OnnxBackend
 
-        return OnnxBackend(path, threads)
+        return OnnxBackend(path, device, threads)
     with needs_extra("train", "a .safetensors model"):
         from tea_perception.detection.torch_backend import TorchBackend
 
-    return TorchBackend(path)
+    return TorchBackend(path, device, threads)

@@ -5,50 +5,52 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Floats, Pixels
+from tea_perception.arrays import Pixels
 from tea_perception.detection.backends import Outputs, load_backend
 from tea_perception.detection.model_info import SHIPPED_ONNX
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
-from tea_perception.detection.suppression import suppress
+from tea_perception.detection.suppression import best_of_each, merge
 from tea_perception.errors import InputError
+from tea_perception.grades import GRADES, KEYPOINTS
 
 _PADDING = (114, 114, 114)
+_SPLITS = np.cumsum([4, len(GRADES), 3 * len(KEYPOINTS), len(KEYPOINTS)])
 
 
 class Detector:
-    """Runs a model: by default the shipped one, at the threshold stored in it."""
+    """Runs a model: by default the shipped one."""
 
-    def __init__(
-        self, model: str | Path | None = None, threshold: float | None = None, threads: int = 2
-    ) -> None:
-        self._backend = load_backend(Path(model or SHIPPED_ONNX).expanduser(), threads)
+    def __init__(self, model: str | Path = "", device: str = "cpu", threads: int = 2) -> None:
+        self._backend = load_backend(Path(model or SHIPPED_ONNX).expanduser(), device, threads)
         self.info = self._backend.info
-        self.threshold = self.info.threshold if threshold is None else threshold
-        if not 0 < self.threshold <= 1:
-            raise InputError(f"threshold must be above 0 and at most 1, not {threshold}")
 
-    def __call__(self, rgb: Pixels) -> Shoots:
-        """Return the shoots in (H, W, 3) RGB, best first."""
+    def __call__(self, rgb: Pixels, threshold: float = 0.0, scale: float = 0.0) -> Shoots:
+        """Return the shoots in (H, W, 3) RGB, best first.
+
+        By default the threshold is the model's, and the long side is scaled to its input size.
+        """
+        if not 0 <= threshold <= 1:
+            raise InputError(f"threshold must be from 0 to 1, not {threshold}")
+        threshold = threshold or self.info.threshold
         height, width = rgb.shape[:2]
-        scale = self.info.input_size / max(height, width)
+        scale = scale or self.info.input_size / max(height, width)
         scaled = _scaled_and_padded(rgb, scale)
         # Candidates down to half a shoot's score have a say in its mean.
-        found = Outputs(*self._backend.run(scaled, self.threshold / 2))
-        kept, weights = suppress(found.xyxy, found.score, self.threshold)
-
-        def mean(values: Floats) -> Floats:
-            return np.tensordot(weights, values, 1).astype(float)
+        found = Outputs(*self._backend.run(scaled, threshold / 2))
+        kept = best_of_each(found.xyxy, found.score, threshold)
+        xyz = found.keypoints_xyz.reshape(-1, 3 * len(KEYPOINTS))
+        values = np.hstack([found.xyxy, found.grade_probabilities, xyz, found.visible, found.spread_px])
+        merged = merge(found.xyxy, found.score, kept, values)
+        xyxy, grades, xyz, visible, spread = np.split(merged, _SPLITS, 1)
 
         keypoints = mask = None
         if "keypoints" in self.info.trained_heads:
-            xyz = mean(found.keypoints_xyz) / scale
-            spread = mean(found.spread_px) / scale
-            keypoints = Keypoints(xyz[..., :2], xyz[..., 2], mean(found.visible), spread)
+            xyz = xyz.reshape(-1, len(KEYPOINTS), 3) / scale
+            keypoints = Keypoints(xyz[..., :2], xyz[..., 2], visible, spread / scale)
         if "mask" in self.info.trained_heads:
             mask = Mask(found.mask_logits, scale * len(found.mask_logits) / len(scaled))
-        xyxy = (mean(found.xyxy) / scale).clip(0, (width, height, width, height))
-        score = found.score[kept].astype(float)
-        shoots = Shoots(xyxy, score, mean(found.grade_probabilities), keypoints, mask)
+        xyxy = (xyxy / scale).clip(0, (width, height, width, height))
+        shoots = Shoots(xyxy, found.score[kept].astype(float), grades, keypoints, mask)
         return shoots[(xyxy[:, 2:] > xyxy[:, :2]).all(1)]
 
 

@@ -16,19 +16,35 @@ import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 
+# TensorRT leaves the few operations that it lacks to CUDA.
+_PROVIDERS = {
+    "cpu": ["CPUExecutionProvider"],
+    "cuda": ["CUDAExecutionProvider"],
+    "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"],
+}
+
 
 class OnnxBackend:
-    def __init__(self, path: Path, threads: int) -> None:
+    def __init__(self, path: Path, device: str, threads: int) -> None:
+        providers = _PROVIDERS[device]
+        missing = InputError(
+            f"device {device!r} needs ONNX Runtime's {providers[0]}, which is not installed or "
+            "cannot start. Install onnxruntime-gpu and its driver, or set device to 'cpu'."
+        )
+        if providers[0] not in onnxruntime.get_available_providers():
+            raise missing
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         # Threads that spin between frames would take the cores that the rest of a robot needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         try:
-            self._session = onnxruntime.InferenceSession(
-                path.read_bytes(), options, providers=["CPUExecutionProvider"]
-            )
+            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
         except Exception as error:  # Its errors have no narrower base class.
             raise InputError(f"{path} is not a readable ONNX model: {error}") from error
+        # Left alone, it falls back to the CPU with only a warning.
+        self._session.disable_fallback()
+        if self._session.get_providers()[0] != providers[0]:
+            raise missing
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.info = ModelInfo.from_metadata(metadata, path)
 

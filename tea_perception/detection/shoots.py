@@ -1,15 +1,15 @@
 """The shoots found in one image."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints
+from tea_perception.arrays import Bools, Floats, Ints, Rows
 from tea_perception.grades import GRADES, KEYPOINTS
 
 
 @dataclass(frozen=True)
-class Keypoints:
+class Keypoints(Rows):
     """The tip and nodes of N shoots, in the order of `KEYPOINTS`. Only a shoot's first
     `grade + 2` mean anything."""
 
@@ -21,9 +21,6 @@ class Keypoints:
     """(N, 5) probability that nothing hides it."""
     spread_px: Floats
     """(N, 5) expected absolute error of each coordinate."""
-
-    def __getitem__(self, rows: Bools | Ints) -> "Keypoints":
-        return Keypoints(*(getattr(self, f.name)[rows] for f in fields(self)))
 
 
 @dataclass(frozen=True)

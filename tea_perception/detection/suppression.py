@@ -2,30 +2,51 @@
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
 from tea_perception.arrays import Floats, Ints
 
 SAME_SHOOT_IOU = 0.45
 MERGE_IOU = 0.55
-MAX_SHOOTS = 1000
+MAX_SHOOTS = 2000
+
+
+def box_overlap(a: Floats, b: Floats) -> Floats:
+    """Return the area that (..., 4) `xyxy` boxes share, pair by pair."""
+    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
+    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
+    return np.maximum(width, 0) * np.maximum(height, 0)
+
+
+def box_area(xyxy: Floats) -> Floats:
+    return (xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1])
 
 
 def box_iou(a: Floats, b: Floats) -> Floats:
-    """Return the (N, M) intersection over union of `xyxy` boxes."""
-    width = np.minimum(a[:, 2:3], b[:, 2]) - np.maximum(a[:, 0:1], b[:, 0])
-    height = np.minimum(a[:, 3:4], b[:, 3]) - np.maximum(a[:, 1:2], b[:, 1])
-    shared = width.clip(min=0) * height.clip(min=0)
-    areas = (a[:, 2:] - a[:, :2]).prod(1)[:, None] + (b[:, 2:] - b[:, :2]).prod(1)
-    return shared / (areas - shared + 1e-9)
+    shared = box_overlap(a, b)
+    return shared / (box_area(a) + box_area(b) - shared + 1e-9)
 
 
-def suppress(xyxy: Floats, score: Floats, threshold: float) -> tuple[Ints, Floats]:
-    """Return the K best candidates at or over the threshold, and (K, N) weights that sum to 1.
+def best_of_each(xyxy: Floats, score: Floats, threshold: float) -> Ints:
+    """Return the rows that pass the threshold and overlap no better one, best first."""
+    xywh = np.column_stack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]]).astype(float)
+    kept = cv2.dnn.NMSBoxes(xywh, score, threshold, SAME_SHOOT_IOU)  # type: ignore[arg-type]
+    return np.array(kept, int)[:MAX_SHOOTS]
+
+
+def merge(xyxy: Floats, score: Floats, kept: Ints, values: Floats) -> Floats:
+    """Return, for each kept candidate, the mean of (N, F) values over those that agree with it.
 
     Several anchors see each shoot. Their weighted mean is steadier than the best one alone.
     """
-    xywh = np.column_stack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]]).astype(float)
-    kept = np.array(cv2.dnn.NMSBoxes(xywh, score, threshold, SAME_SHOOT_IOU), int)[:MAX_SHOOTS]  # type: ignore[arg-type]
-    agrees = (box_iou(xyxy[kept], xyxy) >= MERGE_IOU) & (score >= score[kept, None] / 2)
-    weights = agrees * score**2
-    return kept, weights / weights.sum(1, keepdims=True)
+    if not len(kept):
+        return np.empty((0, values.shape[1]))
+    owner = cKDTree(xyxy[kept]).query(xyxy)[1]
+    leader = kept[owner]
+    agrees = (box_iou(xyxy, xyxy[leader]) >= MERGE_IOU) & (score >= score[leader] / 2)
+    agrees[kept] = True
+    rows = np.flatnonzero(agrees)
+    rows = rows[np.argsort(owner[rows], kind="stable")]
+    starts = np.searchsorted(owner[rows], np.arange(len(kept)))
+    weight = score[rows, None].astype(float) ** 2
+    return np.add.reduceat(values[rows] * weight, starts) / np.add.reduceat(weight, starts)

@@ -5,16 +5,22 @@ from pathlib import Path
 import torch
 
 from tea_perception.arrays import Floats, Pixels
+from tea_perception.errors import InputError
 from tea_perception.networks.inference import InferenceGraph
 from tea_perception.networks.weights import load_network
 
 
 class TorchBackend:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, device: str, threads: int) -> None:
+        if device == "tensorrt":
+            raise InputError(f"device 'tensorrt' needs an .onnx model; export {path} first")
+        if device == "cuda" and not torch.cuda.is_available():
+            raise InputError("device 'cuda' was asked for, but torch finds no CUDA device")
+        torch.set_num_threads(threads)
         network, self.info = load_network(path)
-        self._graph = InferenceGraph(network)
+        self._graph, self._device = InferenceGraph(network).to(device), device
 
     @torch.inference_mode()
     def run(self, rgb: Pixels, threshold: float) -> tuple[Floats, ...]:
-        outputs = self._graph(torch.from_numpy(rgb)[None], torch.tensor(threshold))
-        return tuple(output.numpy() for output in outputs)
+        outputs = self._graph(torch.from_numpy(rgb)[None].to(self._device), torch.tensor(threshold))
+        return tuple(output.cpu().numpy() for output in outputs)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from tea_perception.errors import InputError
 from tea_perception.frames import decoding
-from tea_perception.frames.depth_units import MILLIMETRE
 from tea_perception.frames.frame import Frame, Placement, check_size
 from tea_perception.frames.messages import Message, camera_of, frame_of, stamp_of
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
@@ -23,12 +22,16 @@ class Assembler:
     unpack: decoding.Unpack = decoding.unpack
     colour_info: Message | None = None
     depth_info: Message | None = None
-    depth_unit_m: float = MILLIMETRE
 
     def assemble(self, colour: Message, depth: Message) -> Frame:
         if self.colour_info is None:
             raise InputError("no calibration has arrived on color/camera_info. Remap it.")
         camera, stamp, frame_id = camera_of(self.colour_info), stamp_of(colour), frame_of(colour)
+        if frame_of(self.colour_info) not in ("", frame_id) and "optical" in frame_id:
+            raise InputError(
+                f"the colour image is in {frame_id!r}, but color/camera_info is for "
+                f"{frame_of(self.colour_info)!r}. Remap it to this camera's."
+            )
         axes = self._optical_in(frame_id)
         # Transforms first: a frame that has to wait for one is then decoded only once.
         target = self._placement(self.settings.target_frame, frame_id, axes, stamp)
@@ -36,7 +39,7 @@ class Assembler:
         depth_pose = self._depth_pose(frame_id, frame_of(depth), stamp)
 
         rgb = decoding.decode_colour(colour, self.unpack)
-        depth_m = decoding.decode_depth(depth, self.unpack, self.depth_unit_m)
+        depth_m = decoding.decode_depth(depth, self.unpack)
         if self.depth_info is not None and frame_of(self.depth_info) in ("", frame_of(depth)):
             depth_camera = camera_of(self.depth_info)
             if depth_camera != camera or frame_of(depth) != frame_id:
@@ -59,6 +62,7 @@ class Assembler:
     def _placement(self, parent: str, frame_id: str, axes: Pose, stamp: int) -> Placement | None:
         if not parent:
             return None
+        parent = parent.lstrip("/")
         return Placement(parent, self.lookup(parent, frame_id, stamp) @ axes)
 
     def _optical_in(self, frame_id: str) -> Pose:

@@ -13,7 +13,7 @@ from PIL import Image
 from tea_perception.arrays import Floats, Pixels
 from tea_perception.errors import InputError
 from tea_perception.frames.camera import MAX_FRAME_PIXELS
-from tea_perception.frames.depth_units import MILLIMETRE, to_metres
+from tea_perception.frames.depth_units import to_metres
 from tea_perception.frames.messages import Message
 
 Unpack = Callable[[Message], NDArray[Any]]
@@ -51,11 +51,11 @@ def decode_colour(message: Message, unpack: Unpack = unpack) -> Pixels:
     return unpack(message) if conversion is None else cv2.cvtColor(unpack(message), conversion)
 
 
-def decode_depth(message: Message, unpack: Unpack = unpack, unit_m: float = MILLIMETRE) -> Floats:
+def decode_depth(message: Message, unpack: Unpack = unpack) -> Floats:
     """Return (H, W) metres."""
     if not hasattr(message, "format"):
         _check(message, "depth", list(_DEPTH))
-        return to_metres(unpack(message), unit_m)
+        return to_metres(unpack(message))
     data = bytes(message.data)
     if "compressedDepth" not in message.format:
         return to_metres(_decompress(data, message.format, cv2.IMREAD_UNCHANGED))

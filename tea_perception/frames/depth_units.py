@@ -11,11 +11,11 @@ from tea_perception.errors import InputError
 MILLIMETRE = 0.001
 
 
-def to_metres(depth: NDArray[Any], integer_unit_m: float = MILLIMETRE) -> Floats:
+def to_metres(depth: NDArray[Any]) -> Floats:
     if depth.ndim == 2 and depth.dtype.kind == "f":
         return depth.astype(np.float32, copy=False)
     if depth.ndim == 2 and depth.dtype.kind == "u" and depth.dtype.itemsize == 2:
-        return np.multiply(depth, integer_unit_m, dtype=np.float32)
+        return np.multiply(depth, MILLIMETRE, dtype=np.float32)
     raise InputError(
         f"depth must be one channel of 16-bit millimetres or float metres, not {depth.shape} "
         f"{depth.dtype}. A colourised or 8-bit depth picture has lost its measurements."

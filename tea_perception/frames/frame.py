@@ -10,6 +10,7 @@ from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 
 NS = 1_000_000_000
+MIN_DEPTH_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,11 @@ class Frame:
         index = np.where(inside[..., None], pixels_xy + 0.5, 0).astype(np.intp)
         depth = self.depth_m[index[..., 1], index[..., 0]]
         return np.where(inside & (depth > 0) & (depth < np.inf), depth, np.nan)
+
+    def has_depth(self, min_depth_m: float) -> bool:
+        """Whether the camera measures anything: it goes blind close to a bush."""
+        sample = self.depth_m[::16, ::16]
+        return bool(np.mean((sample > min_depth_m) & (sample < np.inf)) >= MIN_DEPTH_SHARE)
 
 
 def check_size(stream: str, shape: tuple[int, ...], camera: Camera) -> None:

@@ -1,5 +1,6 @@
 """Reading and writing image files."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
@@ -23,6 +24,30 @@ def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
     )
 
 
+def find_images(paths: Iterable[Path]) -> list[Path]:
+    """Return the files named, and the images in the folders named."""
+    found = []
+    for path in paths:
+        if not (images := images_in(path) if path.is_dir() else [path]):
+            raise InputError(f"{path} holds no images ({', '.join(IMAGE_SUFFIXES)})")
+        found += images
+    return found
+
+
+def picture_paths(folder: Path, images: Iterable[Path]) -> dict[Path, Path]:
+    """Name a JPEG in `folder` after each image, numbering those that share a name."""
+    names: dict[str, Path] = {}
+    for image in images:
+        if image.resolve().parent == folder.resolve():
+            raise InputError(f"{folder} holds the images themselves; draw into another folder")
+        name, copies = f"{image.stem}.jpg", 1
+        while name in names:
+            copies += 1
+            name = f"{image.stem}_{copies}.jpg"
+        names[name] = image
+    return {image: folder / name for name, image in names.items()}
+
+
 def open_image(path: Path) -> Image.Image:
     """Return the decoded image, turned upright as its EXIF data asks."""
     try:
@@ -41,7 +66,10 @@ def open_image(path: Path) -> Image.Image:
 
 def read_rgb(path: Path) -> Pixels:
     """Return (H, W, 3) upright RGB."""
-    return np.asarray(open_image(path).convert("RGB"))
+    image = open_image(path)
+    if image.mode.startswith(("I", "F")):
+        raise InputError(f"{path} has one 16- or 32-bit channel, like depth; it is no colour image")
+    return np.asarray(image.convert("RGB"))
 
 
 def write_rgb(path: Path, rgb: Pixels) -> None:

@@ -48,8 +48,3 @@ class Pose:
 
 OPTICAL_IN_BODY = Pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
 """A body frame has x forward and z up; its optical frame has z forward and y down (REP 103)."""
-
-
-def unit(vectors: Floats) -> Floats:
-    """Scale (..., 3) vectors to length 1; a zero vector stays zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tea_perception.errors import InputError
 from tea_perception.frames.bag import read_bag
+from tea_perception.frames.cut_bag import storage_files
 from tea_perception.frames.folder import is_frame_folder, read_folder
 from tea_perception.frames.frame import Frame
 from tea_perception.settings import Settings
@@ -35,7 +36,7 @@ def locate_source(source: str | Path) -> Path:
         raise InputError(f"{path} does not exist")
     if (path / "bag").is_dir():
         return path / "bag"
-    if path.is_dir() and not (is_frame_folder(path) or (path / "metadata.yaml").exists()):
+    if path.is_dir() and not (is_frame_folder(path) or storage_files(path) or (path / "metadata.yaml").exists()):
         raise InputError(
             f"{path} is neither a bag (it has no metadata.yaml) nor a frame folder (color/, "
             "depth/ and camera_info.yaml)"

@@ -17,17 +17,22 @@ MAX_SAMPLES = 20_000
 class MissingTransformError(InputError):
     """A transform is not known at the stamp asked for. It may yet arrive."""
 
+    def __init__(self, message: str, *, too_old: bool = False) -> None:
+        super().__init__(message)
+        self.too_old = too_old
+        """Whether the stamp is before all that is known."""
+
 
 class TransformTree:
     def __init__(self) -> None:
         self._static: dict[str, tuple[str, Pose]] = {}
         self._moving: dict[str, tuple[str, list[int], list[Message]]] = {}
 
-    def add(self, stamped: Message, *, static: bool) -> None:
+    def add_transform(self, stamped: Message, *, static: bool) -> None:
         """Take in a `TransformStamped`."""
         parent, child = frame_of(stamped), stamped.child_frame_id.lstrip("/")
         if static:
-            self.fix(parent, child, pose_of(stamped.transform))
+            self._static[child] = (parent, pose_of(stamped.transform))
             return
         if child not in self._moving or self._moving[child][0] != parent:
             self._moving[child] = (parent, [], [])
@@ -38,9 +43,6 @@ class TransformTree:
         stamps[at:end], transforms[at:end] = [stamp], [stamped.transform]
         old = max(bisect_left(stamps, stamps[-1] - HISTORY_NS), len(stamps) - MAX_SAMPLES)
         del stamps[:old], transforms[:old]
-
-    def fix(self, parent: str, child: str, pose: Pose) -> None:
-        self._static[child] = (parent, pose)
 
     def forget_motion(self) -> None:
         """Drop all but the static transforms, which are sent only once."""
@@ -80,7 +82,8 @@ class TransformTree:
         if not stamps[0] <= stamp_ns <= stamps[-1]:
             raise MissingTransformError(
                 f"the transform from {parent!r} to {child!r} is known from {stamps[0] / NS:.3f} "
-                f"to {stamps[-1] / NS:.3f} s, but the image is stamped {stamp_ns / NS:.3f} s"
+                f"to {stamps[-1] / NS:.3f} s, but the image is stamped {stamp_ns / NS:.3f} s",
+                too_old=stamp_ns < stamps[0],
             )
         at = bisect_left(stamps, stamp_ns)
         after = pose_of(transforms[at])

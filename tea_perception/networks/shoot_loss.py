@@ -55,9 +55,12 @@ def shoot_loss(raw: Tensor, mask_logits: Tensor, targets: Targets) -> dict[str, 
     grade = functional.cross_entropy(found.grade_logits, targets.grade[shoot], reduction="none")
     grade = grade * targets.share[shoot] ** 2
 
-    labelled = targets.keypoints[shoot].isfinite().all(-1)
+    # A point marked in a photograph has no depth.
+    known = targets.keypoints[shoot, :, :3].isfinite()
+    labelled = known[..., 0]
     points = targets.keypoints[shoot].nan_to_num()
-    error_px = (found.keypoints_xyz - points[..., :3]).abs().mean(-1)
+    error_px = ((found.keypoints_xyz - points[..., :3]).abs() * known).sum(-1)
+    error_px = error_px / known.sum(-1).clamp(min=1)
     size_px = (targets.xyxy[shoot, 2:] - targets.xyxy[shoot, :2]).amax(1, keepdim=True) + 8
     # A Laplace likelihood teaches the spread; detached, it cannot excuse a hard keypoint.
     spread = error_px.detach() / found.spread_px + (found.spread_px / size_px).log()

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints
-from tea_perception.frames.pose import unit
+from tea_perception.arrays import Floats, Ints, unit
 from tea_perception.simulation import organs, texture
 from tea_perception.simulation.mesh import Mesh, Tags
 from tea_perception.simulation.variety import Variety

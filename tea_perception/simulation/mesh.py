@@ -5,8 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints
-from tea_perception.frames.pose import unit
+from tea_perception.arrays import Bools, Floats, Ints, unit
 from tea_perception.simulation.texture import atlas_uv
 
 NO_SHOOT = -1

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from tea_perception.arrays import Floats
-from tea_perception.frames.pose import unit
+from tea_perception.arrays import Floats, unit
 
 _TUBE_SIDES = 6
 _BUD_ALONG = np.array([0, 0.15, 0.4, 0.65, 0.87, 1])

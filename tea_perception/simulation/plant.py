@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, Pixels
-from tea_perception.frames.pose import unit
+from tea_perception.arrays import Floats, Ints, Pixels, unit
 from tea_perception.grades import GRADES
 from tea_perception.simulation import organs, texture
 from tea_perception.simulation.canopy import ROW_LENGTH_M, ROW_WIDTH_M, Sites, grow_canopy, shade_at

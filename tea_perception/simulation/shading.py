@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, Pixels
+from tea_perception.arrays import Floats, Ints, Pixels, unit
 from tea_perception.frames.camera import Camera
-from tea_perception.frames.pose import Pose, unit
+from tea_perception.frames.pose import Pose
 from tea_perception.simulation.sight import MISS, Sight
 
 _GAMMA = 2.2

@@ -25,12 +25,15 @@ from tea_perception.training.labels import Label, LabelledImage
 
 SIZE_XY = (960, 540)
 VIEWS_A_PLANT = 6
+MAX_IMAGES = 100_000
 _SMALLEST_LABEL_PX = 12
 
 
 def write_training_images(folder: Path, count: int, first_plant: int = 0) -> None:
     """Write `count` images and their labels to `folder/train`."""
     split = folder / "train"
+    if not 1 <= count <= MAX_IMAGES:
+        raise InputError(f"the number of images must be from 1 to {MAX_IMAGES:,}, not {count}")
     if split.exists():
         raise InputError(f"{split} already exists; name a new folder")
     views = [min(VIEWS_A_PLANT, count - done) for done in range(0, count, VIEWS_A_PLANT)]

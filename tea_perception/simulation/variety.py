@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Floats
-from tea_perception.frames.pose import unit
+from tea_perception.arrays import Floats, unit
 
 FIRST_TRAINING_SEED = 1_000_000
 """Recordings take the seeds below this and training images the rest, so they never share one."""

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tea_perception.arrays import Floats
+from tea_perception.frames.bag_writer import BODY_FRAME
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
@@ -15,8 +16,6 @@ from tea_perception.simulation.plant import Plant
 WORLD_NAME = "tea_row"
 CAMERA_MODEL = "camera"
 CAMERA_TOPIC = "/camera"
-WORLD_FRAME = "world"
-BODY_FRAME = "camera_link"
 OPTICAL_FRAME = "camera_color_optical_frame"
 FRAME_RATE_HZ = 10
 STEPS_A_FRAME = 10

@@ -1,12 +1,12 @@
 """Random training crops: any scale, turn and light, with mosaic and pasted shoots."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints, Pixels
+from tea_perception.arrays import Bools, Floats, Ints, Pixels, Rows
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.grades import KEYPOINTS
 from tea_perception.training.labels import Label, LabelledImage
@@ -20,7 +20,7 @@ UPRIGHT_SHARE = 0.6
 
 
 @dataclass(frozen=True)
-class Marks:
+class Marks(Rows):
     """The labels of N shoots, in a form that survives any affine map."""
 
     outlines: Floats  # (N, OUTLINE_POINTS, 2)
@@ -28,13 +28,6 @@ class Marks:
     share: Floats
     keypoints: Floats  # (N, 5, 4), as in `Label`
     has_mask: Bools
-
-    def __getitem__(self, rows: Bools | Ints) -> "Marks":
-        return Marks(*(getattr(self, f.name)[rows] for f in fields(self)))
-
-    @staticmethod
-    def join(parts: Sequence["Marks"]) -> "Marks":
-        return Marks(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(Marks)))
 
     @property
     def xyxy(self) -> Floats:

@@ -13,6 +13,7 @@ from pycocotools.cocoeval import COCOeval
 from tea_perception.arrays import Floats
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
+from tea_perception.detection.tiles import detect_photograph
 from tea_perception.errors import InputError
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.grades import GRADES
@@ -56,9 +57,9 @@ class Evaluation:
         )
 
 
-def evaluate_model(model: str | None, images: Sequence[LabelledImage]) -> Evaluation:
-    detector = Detector(model, FLOOR_THRESHOLD)
-    found = [detector(read_rgb(image.path)) for image in images]
+def evaluate_model(model: str, images: Sequence[LabelledImage]) -> Evaluation:
+    detector = Detector(model)
+    found = [detect_photograph(detector, read_rgb(image.path), FLOOR_THRESHOLD) for image in images]
     return evaluate(images, found, detector.info.threshold)
 
 

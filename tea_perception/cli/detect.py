@@ -1,0 +1,47 @@
+"""Grade the shoots in photographs."""
+
+from argparse import ArgumentParser, Namespace
+from collections import Counter
+from pathlib import Path
+
+from tea_perception import records
+from tea_perception.cli.flags import add_model_flags, settings_from
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.tiles import detect_photograph
+from tea_perception.drawing import draw_shoots
+from tea_perception.errors import InputError, report
+from tea_perception.files import refuse_overwriting
+from tea_perception.frames.image_files import find_images, picture_paths, read_rgb, write_rgb
+from tea_perception.grades import GRADES
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("images", type=Path, nargs="+", metavar="IMAGE_OR_DIR")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write a line an image")
+    parser.add_argument("--draw", type=Path, metavar="DIR", help="write a picture an image")
+    add_model_flags(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings, paths = settings_from(arguments), find_images(arguments.images)
+    pictures = picture_paths(arguments.draw, paths) if arguments.draw else {}
+    refuse_overwriting([arguments.json, *pictures.values()], paths)
+    detector, failures = Detector(settings.model, settings.device), 0
+    with records.writing(arguments.json) as write:
+        for path in paths:
+            try:
+                rgb = read_rgb(path)
+            except InputError as error:
+                failures += 1
+                if failures == len(paths):
+                    raise
+                report(error)
+                continue
+            shoots = detect_photograph(detector, rgb, settings.threshold)
+            write(records.detection_record(path, shoots))
+            if pictures:
+                write_rgb(pictures[path], draw_shoots(rgb, shoots))
+            counts = Counter(shoots.grade.tolist())
+            by_grade = ", ".join(f"{counts[n]} of {name}" for n, name in enumerate(GRADES))
+            print(f"{path}: {len(shoots)} shoots ({by_grade})")
+    return min(failures, 1)

@@ -1,0 +1,37 @@
+"""Find picking points in a bag or a frame folder, without ROS."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tea_perception import records
+from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
+from tea_perception.drawing import draw_picks
+from tea_perception.errors import report
+from tea_perception.files import refuse_overwriting
+from tea_perception.frames.image_files import write_rgb
+from tea_perception.pipeline import Pipeline
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", type=Path, metavar="SOURCE")
+    parser.add_argument("--untracked", action="store_true", help="each frame's own observations")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="write a line a frame")
+    parser.add_argument("--draw", type=Path, metavar="DIR", help="write a picture a frame")
+    add_pipeline_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    settings = settings_from(arguments)
+    refuse_overwriting([arguments.json], [arguments.source, arguments.params])
+    frames = frames_from(arguments.source, arguments, settings)
+    pipeline, count = Pipeline(settings, tracked=not arguments.untracked), 0
+    with records.writing(arguments.json) as write:
+        for count, frame in enumerate(frames, 1):
+            result = pipeline.process(frame)
+            write(records.pick_record(result))
+            if arguments.draw:
+                write_rgb(arguments.draw / f"picks_{count:06}.jpg", draw_picks(frame, result))
+            withheld = ", ".join(f"{n} {reason}" for reason, n in result.withheld.items())
+            print(f"{frame.stamp:.3f} s: {len(result.picks)} picks; withheld: {withheld or 'none'}")
+    if count < settings.confirm_frames and not arguments.untracked:
+        report(f"a pick needs {settings.confirm_frames} frames to be confirmed; try --untracked")

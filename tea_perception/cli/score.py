@@ -1,0 +1,51 @@
+"""Hold picks against a simulated recording's truth."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from tea_perception import records
+from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
+from tea_perception.errors import needs_extra
+from tea_perception.files import refuse_overwriting
+from tea_perception.grades import GRADES
+from tea_perception.pipeline import Pipeline
+from tea_perception.simulation.matching import match
+from tea_perception.simulation.scoring import score
+from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("recording", type=Path, metavar="RECORDING", help="from `simulate`, or its truth.json")
+    add("picks", type=Path, nargs="?", metavar="PICKS", help="from `pick --json` (default: pick now)")
+    add("--untracked", action="store_true", help="score each frame's own observations")
+    add("--pick-standard", choices=GRADES, help="the standard to which the picks were cut")
+    add("--json", type=Path, metavar="FILE", help="write the figures")
+    add("--draw", type=Path, metavar="DIR", help="write errors.png")
+    add_pipeline_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    settings, truth = settings_from(arguments), Truth.read(arguments.recording)
+    folder = arguments.recording if arguments.recording.is_dir() else arguments.recording.parent
+    inputs = [arguments.recording, folder / FILE_NAME, arguments.picks, arguments.params]
+    refuse_overwriting([arguments.json], inputs)
+    lines: Iterable[records.Record]
+    if arguments.picks:
+        lines = records.read_records(arguments.picks)
+    else:
+        settings = replace(settings, target_frame=FRAME_ID)
+        pipeline = Pipeline(settings, tracked=not arguments.untracked)
+        frames = frames_from(folder, arguments, settings)
+        lines = (records.pick_record(pipeline.process(frame)) for frame in frames)
+    matches = match(lines, truth, settings.pick_standard)
+    figures = score([(matches, truth)], settings.pick_standard)
+    print(f"Simulated\n{figures.table()}")
+    with records.writing(arguments.json) as write:
+        write({"simulated": True} | asdict(figures))
+    if arguments.draw:
+        with needs_extra("simulation", "--draw"):
+            from tea_perception.simulation.error_plot import plot_errors
+        plot_errors(arguments.draw / "errors.png", matches, truth, settings.pick_standard)

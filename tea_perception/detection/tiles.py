@@ -1,0 +1,72 @@
+"""Photographs so large that their shoots would vanish if scaled to the network's input."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from tea_perception.arrays import Bools, Floats, Pixels
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.shoots import Keypoints, Shoots
+from tea_perception.detection.suppression import best_of_each, box_area, box_overlap
+
+TILE_ABOVE_PX = 2048
+TILE_PX = 1280
+OVERLAP_PX = 400
+"""A shoot up to this long lies whole in some tile. Longer ones are found in the whole image."""
+_EDGE_PX = 12
+_PART_SHARE = 0.85
+
+
+def detect_photograph(detector: Detector, rgb: Pixels, threshold: float = 0.0) -> Shoots:
+    """Return the shoots in an image of any size. A tiled one has no mask."""
+    height, width = rgb.shape[:2]
+    whole = detector(rgb, threshold)
+    if max(height, width) <= TILE_ABOVE_PX:
+        return whole
+    parts = [whole[_long_side(whole.xyxy) > 0.8 * OVERLAP_PX]]
+    for x, y in product(_starts(width), _starts(height)):
+        tile = rgb[y : y + TILE_PX, x : x + TILE_PX]
+        shoots = _shifted(detector(tile, threshold, detector.info.input_size / TILE_PX), x, y)
+        window = np.array([x, y, x + tile.shape[1], y + tile.shape[0]])
+        seams = window != (0, 0, width, height)
+        parts.append(shoots[~((np.abs(shoots.xyxy - window) < _EDGE_PX) & seams).any(1)])
+    shoots = _joined(parts)
+    source = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    kept = best_of_each(shoots.xyxy, shoots.score, 0.0)
+    return shoots[kept[~_is_part(shoots.xyxy[kept], source[kept])]]
+
+
+def _starts(side_px: int) -> list[int]:
+    room = max(side_px - TILE_PX, 0)
+    count = int(np.ceil(room / (TILE_PX - OVERLAP_PX))) + 1
+    return [2 * round(start / 2) for start in np.linspace(0, room, count)]
+
+
+def _long_side(xyxy: Floats) -> Floats:
+    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
+
+
+def _is_part(xyxy: Floats, source: Floats) -> Bools:
+    """Of two boxes from different views, one within the other, the worse is the same shoot."""
+    area = box_area(xyxy)
+    smaller, larger = np.minimum.outer(area, area), np.maximum.outer(area, area)
+    nested = (box_overlap(xyxy[:, None], xyxy) > _PART_SHARE * smaller) & (smaller > larger / 8)
+    return np.tril(nested & (source[:, None] != source), -1).any(1)
+
+
+def _shifted(shoots: Shoots, x: int, y: int) -> Shoots:
+    points = shoots.keypoints
+    if points is not None:
+        points = replace(points, xy=points.xy + np.array([x, y]))
+    return replace(shoots, xyxy=shoots.xyxy + np.array([x, y, x, y]), keypoints=points)
+
+
+def _joined(parts: list[Shoots]) -> Shoots:
+    keypoints = [part.keypoints for part in parts if part.keypoints is not None]
+    return Shoots(
+        np.concatenate([part.xyxy for part in parts]),
+        np.concatenate([part.score for part in parts]),
+        np.concatenate([part.grade_probabilities for part in parts]),
+        Keypoints.join(keypoints) if keypoints else None,
+    )

@@ -1,0 +1,156 @@
+"""A camera's messages in, frames out. The node and the bag reader both use it."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tea_perception.errors import InputError
+from tea_perception.frames.assembly import Assembler
+from tea_perception.frames.frame import NS, Frame
+from tea_perception.frames.intake import Intake
+from tea_perception.frames.messages import Message, frame_of, pose_of, stamp_of
+from tea_perception.frames.pairing import COLOUR, DEPTH, went_back
+from tea_perception.frames.transforms import HISTORY_NS, MissingTransformError
+from tea_perception.settings import Settings
+
+MAX_WAITING_PAIRS = 30
+_OTHER_CLOCK_S = 86_400
+_CLOCK_ADVICE = "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
+
+
+class _Pair(NamedTuple):
+    colour: Message
+    depth: Message
+    arrived: float
+
+
+class Feed:
+    def __init__(self, settings: Settings, intake: Intake) -> None:
+        self.dropped = Counter[str]()
+        """Messages and pairs that gave no frame, by reason."""
+        self.problem = ""
+        """Why the last pair that failed did."""
+        self.skew_ns = 0
+        """Of the last pair."""
+        self._settings, self._intake = settings, intake
+        self._assembler = Assembler(settings, intake.lookup, intake.unpack)
+        self._waiting: deque[_Pair] = deque()
+        self._transform_ns: int | None = None
+        self._start_over()
+
+    def add_image(self, stream: int, message: Message) -> None:
+        stamp = stamp_of(message)
+        self._repeats[stream] = stamp == self._latest_ns.get(stream)
+        if self._repeats[stream] or stamp < 0:
+            self.dropped["bad_stamp"] += 1
+            return
+        if went_back(self._latest_ns.get(stream), stamp):
+            self._intake.forget_motion()
+            self._start_over()
+        self._latest_ns[stream] = stamp
+        self._pair(stream, message)
+
+    def add_info(self, stream: int, message: Message) -> None:
+        if stream == COLOUR:
+            self._assembler.colour_info = message
+        else:
+            self._assembler.depth_info = message
+
+    def add_transforms(self, message: Message, *, static: bool) -> None:
+        for stamped in message.transforms:
+            try:
+                pose_of(stamped.transform)
+                if stamp_of(stamped) < 0 or frame_of(stamped) in ("", stamped.child_frame_id):
+                    raise InputError("a transform needs a stamp and two frames")
+            except InputError:
+                self.dropped["bad_transform"] += 1
+                continue
+            self._intake.add_transform(stamped, static=static)
+            if not static:
+                self._transform_ns = stamp_of(stamped)
+
+    def in_order(self, *, ended: bool = False) -> Iterator[Frame]:
+        """Yield every frame that is ready, oldest first. At the end, none waits any longer."""
+        while self._waiting:
+            try:
+                frame = self._assembler.assemble(*self._waiting[0][:2])
+            except InputError as error:
+                if isinstance(error, MissingTransformError) and not ended:
+                    if len(self._waiting) < MAX_WAITING_PAIRS:
+                        return
+                self._give_up(error)
+            else:
+                self._waiting.popleft()
+                yield frame
+
+    def newest(self, patience_s: float) -> Frame | None:
+        """Return the newest frame that is ready, and drop all before it. It never blocks.
+
+        Raises the error of a pair that is unusable, or has waited too long for a transform.
+        """
+        failure: InputError | None = None
+        for index in reversed(range(len(self._waiting))):
+            pair, frame = self._waiting[index], None
+            try:
+                frame = self._assembler.assemble(pair.colour, pair.depth)
+            except InputError as error:
+                failure = error
+                if isinstance(error, MissingTransformError):
+                    if time.monotonic() - pair.arrived < patience_s:
+                        continue
+            for _ in range(index):
+                self._waiting.popleft()
+                self.dropped["overtaken"] += 1
+            if frame is not None:
+                self._waiting.popleft()
+                return frame
+            assert failure is not None
+            self._give_up(failure)
+            raise InputError(self.problem)
+        return None
+
+    def why_unpaired(self) -> str:
+        """Explain streams that both arrive and never meet."""
+        if any(self._repeats.values()):
+            return "the images' stamps do not advance. Is the camera frozen, or the simulator paused?"
+        if len(self._latest_ns) < 2:
+            return "colour and depth do not both arrive with usable stamps"
+        gap_s = abs(self._latest_ns[COLOUR] - self._latest_ns[DEPTH]) / NS
+        if gap_s > _OTHER_CLOCK_S:
+            return f"colour and depth are stamped {gap_s:.0f} s apart. {_CLOCK_ADVICE}"
+        return (
+            f"colour and depth stamps never meet: the last two are {gap_s * 1000:.0f} ms apart, "
+            f"and max_skew is {self._settings.max_skew * 1000:g} ms. Give both streams one frame "
+            "rate, and synchronise them in the driver (enable_sync:=true)."
+        )
+
+    def _start_over(self) -> None:
+        self.dropped["overtaken"] += len(self._waiting)
+        self._waiting.clear()
+        self._latest_ns: dict[int, int] = {}
+        self._repeats: dict[int, bool] = {}
+        self._pair = self._intake.pairer(round(self._settings.max_skew * NS), self._paired)
+
+    def _paired(self, colour: Message, depth: Message) -> None:
+        self.skew_ns = abs(stamp_of(colour) - stamp_of(depth))
+        self._waiting.append(_Pair(colour, depth, time.monotonic()))
+        if len(self._waiting) > MAX_WAITING_PAIRS:
+            self._waiting.popleft()
+            self.dropped["overtaken"] += 1
+
+    def _give_up(self, error: InputError) -> None:
+        stamp = stamp_of(self._waiting.popleft().colour)
+        self.problem = str(error)
+        if not isinstance(error, MissingTransformError):
+            self.dropped["invalid"] += 1
+            return
+        self.dropped["no_transform"] += 1
+        if self._transform_ns is None:
+            return
+        gap_ns = abs(self._transform_ns - stamp)
+        if gap_ns > _OTHER_CLOCK_S * NS:
+            self.problem += f". Images and transforms are {gap_ns / NS:.0f} s apart. {_CLOCK_ADVICE}"
+        elif gap_ns < HISTORY_NS and error.too_old:
+            # One transform stamped far ahead makes a buffer discard all that follow it.
+            self._intake.forget_motion()

@@ -1,0 +1,75 @@
+"""The RealSense SDK's own recordings, which have no frame ids, no tf and their own depth unit."""
+
+import logging
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+
+from tea_perception.errors import InputError
+from tea_perception.frames import bag_writer
+from tea_perception.frames.bag_file import BagFile
+from tea_perception.frames.bag_topics import CameraTopics
+from tea_perception.frames.decoding import decode_depth
+from tea_perception.frames.depth_units import MILLIMETRE
+from tea_perception.frames.frame import NS
+from tea_perception.frames.messages import Message, pose_of, stamp_of
+
+COLOUR_FRAME = "camera_color_optical_frame"
+DEPTH_FRAME = "camera_depth_optical_frame"
+_IN_STEP_NS = NS // 100
+_log = logging.getLogger(__name__)
+
+
+def is_sdk_recording(topics: CameraTopics) -> bool:
+    return bool(re.fullmatch(r"/device_\d+/sensor_\d+/Depth_\d+/image/data", topics.depth))
+
+
+def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int | None, Message]]:
+    """Yield what a ROS driver would have published, under the node's topic names."""
+
+    def first(pattern: str) -> Message:
+        for _, _, message in bag.read([t for t in bag.types if re.fullmatch(pattern, t)]):
+            return message
+        raise InputError(f"this RealSense recording has no topic like {pattern}")
+
+    colour, depth = (topic.removesuffix("/image/data") for topic in (topics.colour, topics.depth))
+    unit_m = first(rf"{depth.rpartition('/')[0]}/option/Depth.Units/value").data
+    # Each stream stores the transform from a common reference into its own frame.
+    to_colour, to_depth = (pose_of(first(rf"{stream}/tf/\d+")) for stream in (colour, depth))
+    extrinsics = bag_writer.transforms(0, COLOUR_FRAME, DEPTH_FRAME, to_colour @ to_depth.inverse())
+    yield "/tf_static", None, extrinsics
+    for name, stream, frame in ("color", colour, COLOUR_FRAME), ("depth", depth, DEPTH_FRAME):
+        info = first(f"{stream}/info/camera_info")
+        yield f"{name}/camera_info", None, replace(info, header=bag_writer.header(0, frame))
+
+    beat = _depth_beat(bag, topics)
+    for topic, time_ns, image in bag.read([topics.colour, topics.depth]):
+        stamp = stamp_of(image)
+        if beat:
+            start, period = beat
+            stamp = time_ns if topic == topics.depth else start + round((time_ns - start) / period) * period
+            beat = (time_ns, period) if topic == topics.depth else beat
+        if topic == topics.colour:
+            yield "color/image", time_ns, replace(image, header=bag_writer.header(stamp, COLOUR_FRAME))
+        else:
+            metres = decode_depth(image) * np.float32(unit_m / MILLIMETRE)
+            head = bag_writer.header(stamp, DEPTH_FRAME)
+            yield "depth/image", time_ns, bag_writer.image(head, metres, "32FC1")
+
+
+def _depth_beat(bag: BagFile, topics: CameraTopics) -> tuple[int, int] | None:
+    """Return when depth first arrived and its period, if the two sensors' stamps never meet."""
+    opening = islice(bag.read([topics.colour, topics.depth]), 60)
+    records = [(topic, time_ns, stamp_of(image)) for topic, time_ns, image in opening]
+    colours = [stamp for topic, _, stamp in records if topic == topics.colour]
+    depths = np.array([times for topic, *times in records if topic == topics.depth])
+    if len(depths) < 2 or any(np.abs(depths[:, 1] - s).min() <= _IN_STEP_NS for s in colours):
+        return None
+    _log.warning(
+        "this recording's colour and depth sensors are not in step, so each image is paired with "
+        "the depth that arrived nearest to it. Its points hold only if the camera stood still."
+    )
+    return int(depths[0, 0]), max(int(np.median(np.diff(depths[:, 0]))), 1)

@@ -1,0 +1,46 @@
+"""What the pipeline hands to a planner."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from tea_perception.arrays import Floats
+from tea_perception.detection.shoots import Shoots
+
+
+@dataclass(frozen=True, eq=False)
+class Pick:
+    """One cut, in metres, in the frame of its `Result`."""
+
+    id: str
+    grade: str
+    """What the cut takes."""
+    seen: str
+    """The grade of the whole shoot."""
+    score: float
+    position: Floats
+    axis: Floats
+    """Unit vector along the stem, towards the tip."""
+    covariance: Floats
+    """(3, 3) of the position."""
+    approach: Floats
+    """Unit vector square to the axis, from the cut towards the clearest side."""
+    clearance: float
+    """The share of the tool's way in from that side that depth shows to be free."""
+    length: float
+    """From the cut to the tip."""
+    radius: float
+    """How far the leaves reach from the stem."""
+    seen_ns: int
+    """The stamp of its last sighting."""
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    stamp_ns: int
+    frame_id: str
+    picks: tuple[Pick, ...]
+    """In picking order."""
+    shoots: Shoots
+    """Everything detected in the image, picked or not."""
+    withheld: Counter[str]
+    """How many shoots gave no pick, by reason."""

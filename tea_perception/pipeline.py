@@ -1,0 +1,99 @@
+"""From a frame to ordered picks. Live and offline runs both go through here."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from tea_perception.arrays import Pixels
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.shoots import Shoots
+from tea_perception.errors import InputError
+from tea_perception.frames.frame import Frame
+from tea_perception.frames.pairing import went_back
+from tea_perception.picking.choose import choose
+from tea_perception.picking.locate import locate
+from tea_perception.picking.order import Route
+from tea_perception.picking.picks import Result
+from tea_perception.picking.tracker import Tracker
+from tea_perception.settings import Settings
+
+Detect = Callable[[Pixels, float], Shoots]
+"""Maps RGB and a threshold (0 for the model's own) to shoots with keypoints and a mask."""
+
+
+class Pipeline:
+    """`tracked=False` gives each frame's own observations. `detect` stands in for the model."""
+
+    def __init__(
+        self, settings: Settings | None = None, *, tracked: bool = True, detect: Detect | None = None
+    ) -> None:
+        self.settings = settings or Settings()
+        self.detect = detect or _load_detector(self.settings)
+        self.seconds: dict[str, float] = {}
+        """What each stage took on the last frame."""
+        self._tracked = tracked
+        self._tracker = Tracker()
+        self.reset()
+
+    def process(self, frame: Frame) -> Result:
+        settings, frame_id = self.settings, frame.output.frame_id
+        self._check_placement(frame)
+        if not self._tracked:
+            settings = replace(settings, confirm_frames=1)
+            self.reset()
+        elif went_back(self._stamp_ns, frame.stamp_ns) or frame_id != self._frame_id:
+            self.reset()
+        self._stamp_ns, self._frame_id = frame.stamp_ns, frame_id
+
+        clock = [time.perf_counter()]
+        shoots = self.detect(frame.rgb, settings.threshold)
+        clock.append(time.perf_counter())
+        observations, abstained = locate(shoots, frame, settings)
+        clock.append(time.perf_counter())
+        self._tracker.update(observations, frame, settings)
+        clock.append(time.perf_counter())
+        picks, withheld = choose(self._tracker, self._route, frame, settings)
+        clock.append(time.perf_counter())
+        stages = ("detect", "locate", "track", "choose")
+        self.seconds = {name: clock[n + 1] - clock[n] for n, name in enumerate(stages)}
+
+        withheld += abstained
+        if picks and not frame.has_depth(settings.min_depth):
+            # Remembered picks cannot be checked, and an arm is probably among them.
+            withheld["blind"], picks = len(picks), ()
+        return Result(frame.stamp_ns, frame_id, picks, shoots, withheld)
+
+    def picked(self, pick_id: str) -> None:
+        """Retire a pick. Neither it nor the stub that it leaves is offered again."""
+        self._tracker.mark_picked(pick_id)
+
+    def failed(self, pick_id: str) -> None:
+        """Defer a pick by `retry_delay`, or give it up after `max_attempts`."""
+        self._tracker.mark_failed(pick_id, self.settings)
+
+    def reset(self) -> None:
+        """Forget every shoot. Ids are not used again."""
+        self._tracker.reset()
+        self._route = Route()
+        self._stamp_ns: int | None = None
+        self._frame_id = ""
+
+    def _check_placement(self, frame: Frame) -> None:
+        wanted = {"target": self.settings.target_frame, "reach": self.settings.reach_frame}
+        for kind, name in wanted.items():
+            placement = getattr(frame, kind)
+            if name and (placement is None or placement.frame_id != name.lstrip("/")):
+                raise InputError(
+                    f"{kind}_frame is {name!r}, but this frame does not say where the camera is in "
+                    "it. Pass the same settings to open_source."
+                )
+
+
+def _load_detector(settings: Settings) -> Detector:
+    detector = Detector(settings.model, settings.device, settings.threads)
+    if missing := {"keypoints", "mask"} - set(detector.info.trained_heads):
+        raise InputError(
+            f"{settings.model} was never taught its {' or '.join(sorted(missing))}, so it can grade "
+            "shoots but not place cuts. Train it from the shipped model, or with simulated images."
+        )
+    return detector

@@ -1,0 +1,126 @@
+"""Every setting of the pipeline and the node, in metres and seconds."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tea_perception.errors import InputError
+from tea_perception.grades import GRADES
+from tea_perception.options import check_ranges, option, updated
+from tea_perception.yaml_files import read_mapping
+
+DEVICES = ("cpu", "cuda", "tensorrt")
+INTAKES = ("stock", "builtin")
+_FAR = 1e7
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str = option("", "An `.onnx` or `.safetensors` model. Empty: the shipped one.")
+    device: str = option("cpu", "Where the network runs.", choices=DEVICES)
+    threads: int = option(2, "CPU threads of the network.", 1, 256)
+    threshold: float = option(0.0, "Least score of a detection. 0: the model's.", 0, 1, live=True)
+
+    target_frame: str = option(
+        "", "Ground-fixed frame in which picks are fused and given. Empty: the camera's, unfused."
+    )
+    camera_axes: str = option(
+        "auto",
+        "Axes of the images' frame. `auto` accepts only a frame with `optical` in its name.",
+        choices=("auto", "optical", "body"),
+    )
+    max_skew: float = option(0.01, "Largest gap between paired colour and depth stamps, s.", 0, 0.1)
+    min_depth: float = option(0.07, "Nearer depth counts as unknown, m.", 0, 10, live=True)
+    max_depth: float = option(1.0, "Shoots further away are not located, m.", 0.1, 10, live=True)
+
+    depth_noise: float = option(
+        0.0068, "σ of depth at 1 m, m; it grows with z². D405: 0.0068.", 0, 0.1, live=True
+    )
+    depth_bias: float = option(0.01, "Largest error of depth's scale, a share.", 0, 0.2, live=True)
+    pose_noise: float = option(0.0, "σ of the camera's position on each axis, m.", 0, 0.1, live=True)
+    sway_speed: float = option(0.003, "Typical speed of a shoot in the wind, m/s.", 0, 1, live=True)
+
+    confirm_frames: int = option(3, "Sightings before a shoot is published.", 1, 100, live=True)
+    pick_lifetime: float = option(1.0, "How long an unseen pick stays listed, s.", 0, 600, live=True)
+    id_lifetime: float = option(60.0, "How long an unseen shoot keeps its id, s.", 0, 3600, live=True)
+    retry_delay: float = option(5.0, "How long `tea/failed` defers a pick, s.", 0, 3600, live=True)
+    max_attempts: int = option(3, "Failures after which a shoot is given up.", 1, 100, live=True)
+
+    pick_standard: str = option(
+        "",
+        "Cut longer shoots to this grade, and leave shorter ones. Empty: take each whole.",
+        choices=("", *GRADES),
+        live=True,
+    )
+    cut_offset: float = option(
+        0.003, "From the lowest node taken down to the cut, m.", 0, 0.05, live=True
+    )
+    tool_tolerance: float = option(
+        0.01, "Radius that the tool forgives, m. A σ over half of it is withheld.", 0.001, 1, live=True
+    )
+    tool_radius: float = option(0.006, "Half the tool's width, m.", 0.001, 0.1, live=True)
+    approach_length: float = option(0.04, "Length of the tool's run-in, m.", 0.01, 0.3, live=True)
+    reach_frame: str = option("", "Frame of the reach box. Empty: the frame of the picks.")
+    reach_min: tuple[float, float, float] = option(
+        (-_FAR, -_FAR, -_FAR), "Lowest corner of the reach box, m.", -_FAR, _FAR, live=True
+    )
+    reach_max: tuple[float, float, float] = option(
+        (_FAR, _FAR, _FAR), "Highest corner of the reach box, m.", -_FAR, _FAR, live=True
+    )
+
+    intake: str = option("builtin", "How the node turns messages into frames.", choices=INTAKES)
+    autostart: bool = option(True, "Whether the node configures and activates itself.")
+    source_timeout: float = option(
+        1.0, "Silence after which input counts as stopped, s.", 0.05, 60, live=True
+    )
+    transform_timeout: float = option(
+        0.2, "Longest wait of a frame for its transforms, s.", 0, 5, live=True
+    )
+
+    def __post_init__(self) -> None:
+        check_ranges(self)
+        if self.min_depth >= self.max_depth:
+            raise InputError(f"min_depth {self.min_depth} must be under max_depth {self.max_depth}")
+        if any(low >= high for low, high in zip(self.reach_min, self.reach_max, strict=True)):
+            raise InputError(
+                f"reach_min {list(self.reach_min)} must be under reach_max "
+                f"{list(self.reach_max)} on every axis"
+            )
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Settings":
+        """Read the node's ROS parameter file, or plain `name: value` lines."""
+        content = read_mapping(Path(path))
+        try:
+            values = _picking_parameters(content) if _is_nested(content) else content
+            return updated(cls(), {k: v for k, v in values.items() if k != "use_sim_time"})
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from error
+
+
+def _is_nested(content: dict[Any, Any]) -> bool:
+    return any(isinstance(value, dict) for value in content.values())
+
+
+def _picking_parameters(content: dict[Any, Any]) -> dict[Any, Any]:
+    """Merge the sections that ROS would give to a node named `picking_node`."""
+    sections = [(str(name), section) for name, section in content.items()]
+    # A namespace may be written as one more level.
+    sections += [
+        (f"{outer}/{name}", section)
+        for outer, inner in sections
+        if isinstance(inner, dict)
+        for name, section in inner.items()
+    ]
+    own = [
+        (name, section["ros__parameters"] or {})
+        for name, section in sections
+        if isinstance(section, dict) and "ros__parameters" in section
+        if name.rpartition("/")[2] in ("picking_node", "*", "**")
+    ]
+    named = [name for name, _ in own if "*" not in name]
+    if len(named) > 1:
+        raise InputError(f"it has parameters for several nodes, {named}; keep one")
+    if not own or not all(isinstance(values, dict) for _, values in own):
+        raise InputError("it has no `ros__parameters` for `picking_node` or `/**`")
+    return {name: value for _, values in own for name, value in values.items()}

@@ -1,0 +1,43 @@
+"""`simulate`: a Gazebo pass as a bag, with its truth."""
+
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tqdm import tqdm
+
+from tea_perception.errors import InputError
+from tea_perception.frames.bag_writer import write_bag
+from tea_perception.simulation import truth
+from tea_perception.simulation.scenario import Scenario
+from tea_perception.simulation.scene import Scene
+
+
+def record(folder: Path, scenario: Scenario) -> None:
+    """Write `folder/bag` and `folder/truth.json`, or on failure neither."""
+    for name in "bag", truth.FILE_NAME:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} already exists; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    scene = Scene(scenario)
+    with TemporaryDirectory(prefix=".", dir=folder) as scratch, closing(scene.render()) as views:
+        frames = (scene.measure(index, *view) for index, view in enumerate(views))
+        write_bag(
+            Path(scratch, "bag"),
+            tqdm(frames, total=scenario.frames, unit="frame", disable=None),
+            compressed=scenario.compressed,
+            float_depth=scenario.ideal_depth,
+        )
+        bias = (scenario.bias or 0.0) if scenario.ideal_depth else scene.bias
+        scene.truth().write(folder / truth.FILE_NAME, asdict(scenario) | {"bias": bias})
+        Path(scratch, "bag").rename(folder / "bag")
+
+
+def export_world(folder: Path, scenario: Scenario) -> Path:
+    """Write the SDF world, its meshes and its truth, and return the world's file."""
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(f"{folder} is not empty; name a new folder")
+    scene = Scene(scenario)
+    scene.truth().write(folder / truth.FILE_NAME, asdict(scenario))
+    return scene.write_world(folder)

@@ -1,0 +1,88 @@
+"""One pass of a camera along a seeded row: what is true, and what the camera reports."""
+
+from collections.abc import Generator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from tea_perception.arrays import Floats, Pixels
+from tea_perception.frames.frame import NS, Frame, Placement
+from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
+from tea_perception.simulation import gazebo, world
+from tea_perception.simulation.canopy import SWAY_GROUPS
+from tea_perception.simulation.plant import grow
+from tea_perception.simulation.scenario import DRAWN_BIAS, Scenario
+from tea_perception.simulation.sensor import SENSORS, degrade
+from tea_perception.simulation.sight import Sight
+from tea_perception.simulation.truth import FRAME_ID, Truth
+from tea_perception.simulation.viewpoint import DISTANCE_RANGE_M, PITCH_RANGE_RAD, looking_at_row
+
+MAX_TRAVEL_M = 0.8
+_FIRST_STAMP_NS = NS  # tf2 reads a stamp of 0 as "the latest".
+
+
+class Scene:
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario, self.sensor = scenario, SENSORS[scenario.sensor]
+        self.plant = grow(scenario.seed)
+        # Everything is drawn whatever the options, so that one option changes one thing.
+        rng = np.random.default_rng([scenario.seed, 2])
+        distance, pitch = rng.uniform(*DISTANCE_RANGE_M), rng.uniform(*PITCH_RANGE_RAD)
+        yaw, bias = rng.uniform(-0.15, 0.15), rng.uniform(-DRAWN_BIAS, DRAWN_BIAS)
+        self.bias = bias if scenario.bias is None else scenario.bias
+        distance = scenario.distance or distance + self.sensor.min_depth_m - SENSORS["d405"].min_depth_m
+
+        seconds = np.arange(scenario.frames) / world.FRAME_RATE_HZ
+        self.stamps_ns = _FIRST_STAMP_NS + np.arange(scenario.frames) * (NS // world.FRAME_RATE_HZ)
+        travel = seconds * scenario.speed
+        along = MAX_TRAVEL_M - np.abs(travel % (2 * MAX_TRAVEL_M) - MAX_TRAVEL_M)
+        self.poses = [looking_at_row(x, distance, pitch, yaw) for x in along - along.max() / 2]
+        self.sway = scenario.wind * _sway(seconds, rng)
+
+    def write_world(self, folder: Path) -> Path:
+        return world.write_world(folder, self.plant, self.sensor.camera, self.poses[0])
+
+    def render(self) -> Generator[tuple[Pixels, Floats], None, None]:
+        """Yield Gazebo's colour and perfect depth for each frame."""
+        with (
+            TemporaryDirectory(prefix="tea_row_") as folder,
+            gazebo.running(self.write_world(Path(folder)), self.sensor.camera) as render,
+        ):
+            for pose, sway in zip(self.poses, self.sway, strict=True):
+                moves = {world.model_name(g): Pose(np.eye(3), shift) for g, shift in enumerate(sway)}
+                yield render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()})
+
+    def measure(self, index: int, rgb: Pixels, depth_m: Floats) -> Frame:
+        """Return a rendered frame as the sensor and the robot would report it."""
+        scenario, pose = self.scenario, self.poses[index]
+        rng = np.random.default_rng([scenario.seed, 3, index])
+        pose = Pose(pose.rotation, pose.translation + scenario.pose_noise * rng.normal(size=3))
+        if not scenario.ideal_depth:
+            depth_m = degrade(depth_m, self.sensor, self.bias, rng)
+        elif scenario.bias:
+            depth_m = depth_m * (1 + scenario.bias)
+        stamp, target = int(self.stamps_ns[index]), Placement(FRAME_ID, pose)
+        return Frame(rgb, depth_m, self.sensor.camera, stamp, world.OPTICAL_FRAME, target)
+
+    def truth(self) -> Truth:
+        sight, camera, shoots = Sight(self.plant), self.sensor.camera, self.plant.shoots
+        return Truth(
+            shoots.grade,
+            shoots.keypoints,
+            shoots.cut,
+            shoots.axis,
+            np.max([sight.visible_share(camera, pose) for pose in self.poses], 0),
+            np.max([sight.length_px(camera, pose) for pose in self.poses], 0),
+            shoots.sway,
+            self.stamps_ns / NS,
+            self.sway,
+        )
+
+
+def _sway(seconds: Floats, rng: np.random.Generator) -> Floats:
+    """Return (frames, groups, 3) level shifts of up to 1. Group 0, the ground, stays still."""
+    hertz, phase, heading = rng.uniform((0.4, 0, 0), (0.9, 6.3, 6.3), (SWAY_GROUPS + 1, 3)).T
+    direction = np.column_stack([np.cos(heading), np.sin(heading), np.zeros_like(heading)])
+    direction[0] = 0
+    return np.sin(2 * np.pi * hertz * seconds[:, None] + phase)[..., None] * direction

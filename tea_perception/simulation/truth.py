@@ -1,0 +1,105 @@
+"""`truth.json`: where every simulated shoot really is."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tea_perception.arrays import Floats, Ints, length, unit
+from tea_perception.errors import InputError
+from tea_perception.files import replacing
+from tea_perception.grades import GRADES, KEYPOINTS, grade_named
+
+FILE_NAME = "truth.json"
+FRAME_ID = "world"
+
+
+@dataclass(frozen=True)
+class Truth:
+    """A row a shoot, at rest, in `world`."""
+
+    grade: Ints
+    keypoints: Floats
+    """(N, 5, 3): the tip, the bud's base, then each leaf's node; NaN past the last."""
+    cut: Floats
+    """Of the whole shoot."""
+    axis: Floats
+    visible: Floats
+    length_px: Floats
+    sway_group: Ints
+    sway_stamps: Floats
+    sway: Floats
+    """(stamps, groups, 3): how far the wind has moved each group."""
+
+    def shift_at(self, stamp: float) -> Floats:
+        """Return (N, 3): how far each shoot is from rest in the frame nearest the stamp."""
+        return self.sway[np.abs(self.sway_stamps - stamp).argmin(), self.sway_group]
+
+    def cuts(self, leaves: Ints) -> tuple[Floats, Floats]:
+        """Return the cut and the stem's axis there, if that many leaves are taken."""
+        rows, whole = np.arange(len(leaves)), (leaves == self.grade)[:, None]
+        node = self.keypoints[rows, leaves + 1]
+        internode = node - self.keypoints[rows, np.minimum(leaves + 1, self.grade) + 1]
+        offset = length(self.keypoints[rows, self.grade + 1] - self.cut)
+        higher = node - unit(internode) * np.minimum(offset, length(internode) / 2)[:, None]
+        return np.where(whole, self.cut, higher), np.where(whole, self.axis, unit(internode))
+
+    def write(self, path: Path, about: dict[str, Any]) -> None:
+        shoots = [
+            {
+                "id": str(row),
+                "grade": GRADES[grade],
+                "cut": self.cut[row].round(6).tolist(),
+                "tip": self.keypoints[row, 0].round(6).tolist(),
+                "nodes": self.keypoints[row, 1 : grade + 2].round(6).tolist(),
+                "axis": self.axis[row].round(6).tolist(),
+                "visible": round(float(self.visible[row]), 3),
+                "length_px": round(float(self.length_px[row]), 1),
+                "sway_group": int(self.sway_group[row]),
+            }
+            for row, grade in enumerate(self.grade)
+        ]
+        content: dict[str, Any] = {"scenario": about, "shoots": shoots}
+        if self.sway.any():
+            shifts = self.sway.round(6).tolist()
+            content["sway"] = {"stamps": self.sway_stamps.tolist(), "shifts": shifts}
+        with replacing(path) as scratch:
+            scratch.write_text(json.dumps(content, separators=(",", ":")))
+
+    @classmethod
+    def read(cls, path: Path) -> "Truth":
+        """Read the file, or the one in a folder that `simulate` wrote."""
+        path = path / FILE_NAME if path.is_dir() else path
+        try:
+            return cls._from_json(json.loads(path.read_bytes()))
+        except KeyError as error:
+            raise InputError(f"{path} is not a truth file: it lacks {error}") from error
+        except (AttributeError, IndexError, TypeError, ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not a truth file: {error}") from error
+
+    @classmethod
+    def _from_json(cls, content: dict[str, Any]) -> "Truth":
+        shoots, sway = content["shoots"], content.get("sway")
+        if not shoots:
+            raise ValueError("it has no shoots")
+        grade = np.array([grade_named(shoot["grade"]) for shoot in shoots])
+        keypoints = np.full((len(shoots), len(KEYPOINTS), 3), np.nan)
+        for points, leaves, shoot in zip(keypoints, grade, shoots, strict=True):
+            points[0], points[1 : leaves + 2] = shoot.get("tip", np.nan), shoot["nodes"]
+
+        def column(name: str, *shape: int) -> Floats:
+            return np.array([shoot[name] for shoot in shoots], float).reshape(len(shoots), *shape)
+
+        return cls(
+            grade,
+            keypoints,
+            column("cut", 3),
+            column("axis", 3),
+            column("visible"),
+            column("length_px"),
+            column("sway_group").astype(int) if sway else np.zeros(len(shoots), int),
+            np.array(sway["stamps"] if sway else [0], float),
+            np.array(sway["shifts"], float) if sway else np.zeros((1, 1, 3)),
+        )
