@@ -29,7 +29,9 @@ class Rows:
             first = columns[0]
             return first.join(columns) if isinstance(first, Rows) else np.concatenate(columns)
 
-        return cls(**{name: joined([vars(part)[name] for part in parts]) for name in vars(parts[0])})
+        return cls(
+            **{name: joined([vars(part)[name] for part in parts]) for name in vars(parts[0])}
+        )
 
 
 def outer(vectors: Floats) -> Floats:

@@ -64,4 +64,6 @@ def _text(canvas: Pixels, text: str, xy: Floats, colour: tuple[int, ...]) -> Non
     weight = _weight(canvas)
     for shift, fill in (weight, (0, 0, 0)), (0, colour):
         origin = (xy + shift).astype(int).tolist()
-        cv2.putText(canvas, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.42 * weight, fill, weight, cv2.LINE_AA)
+        cv2.putText(
+            canvas, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.42 * weight, fill, weight, cv2.LINE_AA
+        )

@@ -14,9 +14,10 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
     """Turn a failed import of an optional dependency into advice."""
     try:
         yield
-    except ModuleNotFoundError as error:
+    except ImportError as error:
         raise InputError(
-            f"{purpose} needs {error.name}. In the checkout, run: pip install '.[{extra}]'"
+            f"{purpose} needs {error.name} ({error}). In the checkout, run: "
+            f"pip install '.[{extra}]'"
         ) from error
 
 

@@ -32,7 +32,9 @@ def check_ranges(settings: Any) -> None:
     for spec in fields(settings):
         value, default = getattr(settings, spec.name), spec.default
         if default is None:
-            _check(spec.name, spec.metadata["low"] if value is None else value, float, spec.metadata)
+            _check(
+                spec.name, spec.metadata["low"] if value is None else value, float, spec.metadata
+            )
         elif not isinstance(default, tuple):
             _check(spec.name, value, type(default), spec.metadata)
         elif isinstance(value, tuple | list) and len(value) == len(default):

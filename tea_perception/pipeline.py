@@ -25,7 +25,11 @@ class Pipeline:
     """`tracked=False` gives each frame's own observations. `detect` stands in for the model."""
 
     def __init__(
-        self, settings: Settings | None = None, *, tracked: bool = True, detect: Detect | None = None
+        self,
+        settings: Settings | None = None,
+        *,
+        tracked: bool = True,
+        detect: Detect | None = None,
     ) -> None:
         self.settings = settings or Settings()
         self.detect = detect or _load_detector(self.settings)

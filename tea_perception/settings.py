@@ -37,12 +37,18 @@ class Settings:
         0.0068, "σ of depth at 1 m, m; it grows with z². D405: 0.0068.", 0, 0.1, live=True
     )
     depth_bias: float = option(0.01, "Largest error of depth's scale, a share.", 0, 0.2, live=True)
-    pose_noise: float = option(0.0, "σ of the camera's position on each axis, m.", 0, 0.1, live=True)
+    pose_noise: float = option(
+        0.0, "σ of the camera's position on each axis, m.", 0, 0.1, live=True
+    )
     sway_speed: float = option(0.003, "Typical speed of a shoot in the wind, m/s.", 0, 1, live=True)
 
     confirm_frames: int = option(3, "Sightings before a shoot is published.", 1, 100, live=True)
-    pick_lifetime: float = option(1.0, "How long an unseen pick stays listed, s.", 0, 600, live=True)
-    id_lifetime: float = option(60.0, "How long an unseen shoot keeps its id, s.", 0, 3600, live=True)
+    pick_lifetime: float = option(
+        1.0, "How long an unseen pick stays listed, s.", 0, 600, live=True
+    )
+    id_lifetime: float = option(
+        60.0, "How long an unseen shoot keeps its id, s.", 0, 3600, live=True
+    )
     retry_delay: float = option(5.0, "How long `tea/failed` defers a pick, s.", 0, 3600, live=True)
     max_attempts: int = option(3, "Failures after which a shoot is given up.", 1, 100, live=True)
 
@@ -56,7 +62,11 @@ class Settings:
         0.003, "From the lowest node taken down to the cut, m.", 0, 0.05, live=True
     )
     tool_tolerance: float = option(
-        0.01, "Radius that the tool forgives, m. A σ over half of it is withheld.", 0.001, 1, live=True
+        0.01,
+        "Radius that the tool forgives, m. A σ over half of it is withheld.",
+        0.001,
+        1,
+        live=True,
     )
     tool_radius: float = option(0.006, "Half the tool's width, m.", 0.001, 0.1, live=True)
     approach_length: float = option(0.04, "Length of the tool's run-in, m.", 0.01, 0.3, live=True)

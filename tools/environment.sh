@@ -87,7 +87,7 @@ install_package() { install_holding_numpy --editable "$root"; }
 install_simulation_tools() { install_holding_numpy --editable "${root}[simulation]"; }
 
 install_development_tools() {
-  install_holding_numpy --editable "${root}[train,simulation]" \
+  install_holding_numpy --editable "${root}[train,simulation,realsense]" \
     --requirement "$root/tools/development.txt"
 }
 

@@ -4,10 +4,10 @@ import argparse
 import logging
 from collections.abc import Sequence
 
-from tea_perception.cli import detect, pick, score, simulate, train
+from tea_perception.cli import detect, export, pick, score, simulate, train
 from tea_perception.errors import InputError, report
 
-COMMANDS = (detect, pick, simulate, score, train)
+COMMANDS = (detect, pick, simulate, score, train, export)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

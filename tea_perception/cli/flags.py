@@ -31,7 +31,9 @@ def given(arguments: Namespace, options: Any) -> dict[str, Any]:
 
 
 def add_model_flags(parser: ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="M", help=".onnx or .safetensors (default: the shipped one)")
+    parser.add_argument(
+        "--model", metavar="M", help=".onnx or .safetensors (default: the shipped one)"
+    )
     parser.add_argument("--threshold", type=float, metavar="T", help="default: the model's")
     parser.add_argument("--device", choices=DEVICES, help="default: cpu")
 

@@ -19,7 +19,13 @@ from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("recording", type=Path, metavar="RECORDING", help="from `simulate`, or its truth.json")
-    add("picks", type=Path, nargs="?", metavar="PICKS", help="from `pick --json` (default: pick now)")
+    add(
+        "picks",
+        type=Path,
+        nargs="?",
+        metavar="PICKS",
+        help="from `pick --json` (default: pick now)",
+    )
     add("--untracked", action="store_true", help="score each frame's own observations")
     add("--pick-standard", choices=GRADES, help="the standard to which the picks were cut")
     add("--json", type=Path, metavar="FILE", help="write the figures")

@@ -13,7 +13,14 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, action="append", default=[], metavar="DIR", help="a labelled data set")
     add("--share", type=float, nargs="+", help="the weight of each --data (default: equal)")
-    add("--background", type=Path, action="append", default=[], metavar="DIR", help="images without shoots")
+    add(
+        "--background",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="images without shoots",
+    )
     add("--corrections", type=Path, metavar="JSON", help="repairs to the first data set's labels")
     add("--out", type=Path, metavar="DIR", help="the run's folder (default: the next in runs/)")
     start = parser.add_mutually_exclusive_group().add_argument

@@ -39,7 +39,9 @@ class Detector:
         found = Outputs(*self._backend.run(scaled, threshold / 2))
         kept = best_of_each(found.xyxy, found.score, threshold)
         xyz = found.keypoints_xyz.reshape(-1, 3 * len(KEYPOINTS))
-        values = np.hstack([found.xyxy, found.grade_probabilities, xyz, found.visible, found.spread_px])
+        values = np.hstack(
+            [found.xyxy, found.grade_probabilities, xyz, found.visible, found.spread_px]
+        )
         merged = merge(found.xyxy, found.score, kept, values)
         xyxy, grades, xyz, visible, spread = np.split(merged, _SPLITS, 1)
 

@@ -57,7 +57,11 @@ class Assembler:
                 "align_depth.enable:=true."
             )
         depth_in_colour = self.lookup(colour_frame, depth_frame, stamp)
-        return self._optical_in(colour_frame).inverse() @ depth_in_colour @ self._optical_in(depth_frame)
+        return (
+            self._optical_in(colour_frame).inverse()
+            @ depth_in_colour
+            @ self._optical_in(depth_frame)
+        )
 
     def _placement(self, parent: str, frame_id: str, axes: Pose, stamp: int) -> Placement | None:
         if not parent:

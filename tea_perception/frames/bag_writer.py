@@ -7,7 +7,14 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from rosbags.interfaces import Qos, QosDurability, QosHistory, QosLiveliness, QosReliability, QosTime
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
@@ -75,10 +82,14 @@ def messages_of(
     if compressed:
         bgr = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR)
         jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-        png = cv2.imencode(".png", to_millimetres(frame.depth_m), [cv2.IMWRITE_PNG_COMPRESSION, 7])[1]
+        png = cv2.imencode(".png", to_millimetres(frame.depth_m), [cv2.IMWRITE_PNG_COMPRESSION, 7])[
+            1
+        ]
         codec_header = np.zeros(12, np.uint8)
         colour = _new(COMPRESSED_IMAGE, head, "rgb8; jpeg compressed bgr8", jpeg)
-        depth = _new(COMPRESSED_IMAGE, head, "16UC1; compressedDepth png", np.append(codec_header, png))
+        depth = _new(
+            COMPRESSED_IMAGE, head, "16UC1; compressedDepth png", np.append(codec_header, png)
+        )
         yield "/camera/color/image/compressed", colour
         yield "/camera/depth/image/compressedDepth", depth
         return

@@ -35,7 +35,9 @@ class CutBag:
 
     def deserialize(self, data: bytes, kind: str) -> Message:
         store = self._store
-        return store.deserialize_ros1(data, kind) if self._ros1 else store.deserialize_cdr(data, kind)
+        return (
+            store.deserialize_ros1(data, kind) if self._ros1 else store.deserialize_cdr(data, kind)
+        )
 
     def _scan(self) -> Iterator[Record]:
         for path in self._files:

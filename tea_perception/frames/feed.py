@@ -16,7 +16,9 @@ from tea_perception.settings import Settings
 
 MAX_WAITING_PAIRS = 30
 _OTHER_CLOCK_S = 86_400
-_CLOCK_ADVICE = "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
+_CLOCK_ADVICE = (
+    "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
+)
 
 
 class _Pair(NamedTuple):
@@ -113,7 +115,9 @@ class Feed:
     def why_unpaired(self) -> str:
         """Explain streams that both arrive and never meet."""
         if any(self._repeats.values()):
-            return "the images' stamps do not advance. Is the camera frozen, or the simulator paused?"
+            return (
+                "the images' stamps do not advance. Is the camera frozen, or the simulator paused?"
+            )
         if len(self._latest_ns) < 2:
             return "colour and depth do not both arrive with usable stamps"
         gap_s = abs(self._latest_ns[COLOUR] - self._latest_ns[DEPTH]) / NS
@@ -150,7 +154,9 @@ class Feed:
             return
         gap_ns = abs(self._transform_ns - stamp)
         if gap_ns > _OTHER_CLOCK_S * NS:
-            self.problem += f". Images and transforms are {gap_ns / NS:.0f} s apart. {_CLOCK_ADVICE}"
+            self.problem += (
+                f". Images and transforms are {gap_ns / NS:.0f} s apart. {_CLOCK_ADVICE}"
+            )
         elif gap_ns < HISTORY_NS and error.too_old:
             # One transform stamped far ahead makes a buffer discard all that follow it.
             self._intake.forget_motion()

@@ -50,10 +50,18 @@ def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int 
         stamp = stamp_of(image)
         if beat:
             start, period = beat
-            stamp = time_ns if topic == topics.depth else start + round((time_ns - start) / period) * period
+            stamp = (
+                time_ns
+                if topic == topics.depth
+                else start + round((time_ns - start) / period) * period
+            )
             beat = (time_ns, period) if topic == topics.depth else beat
         if topic == topics.colour:
-            yield "color/image", time_ns, replace(image, header=bag_writer.header(stamp, COLOUR_FRAME))
+            yield (
+                "color/image",
+                time_ns,
+                replace(image, header=bag_writer.header(stamp, COLOUR_FRAME)),
+            )
         else:
             metres = decode_depth(image) * np.float32(unit_m / MILLIMETRE)
             head = bag_writer.header(stamp, DEPTH_FRAME)

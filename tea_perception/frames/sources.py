@@ -36,7 +36,9 @@ def locate_source(source: str | Path) -> Path:
         raise InputError(f"{path} does not exist")
     if (path / "bag").is_dir():
         return path / "bag"
-    if path.is_dir() and not (is_frame_folder(path) or storage_files(path) or (path / "metadata.yaml").exists()):
+    if path.is_dir() and not (
+        is_frame_folder(path) or storage_files(path) or (path / "metadata.yaml").exists()
+    ):
         raise InputError(
             f"{path} is neither a bag (it has no metadata.yaml) nor a frame folder (color/, "
             "depth/ and camera_info.yaml)"

@@ -73,7 +73,7 @@ def shoot_loss(raw: Tensor, mask_logits: Tensor, targets: Targets) -> dict[str, 
     return {
         "score": score,
         "box": 5.0 * (box * weight).sum(),
-        "grade": 0.8 * (grade * weight).sum(),
+        "grade": 1.5 * (grade * weight).sum(),
         "keypoint": 2.0 * (keypoint * weight).sum(),
         "mask": _mask_loss(mask_logits, targets.mask),
     }

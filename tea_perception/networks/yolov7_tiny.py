@@ -35,20 +35,16 @@ class Head(nn.Module):
 
     def __init__(self, channels: int, attention: bool) -> None:
         super().__init__()
-        boxes = nn.Conv2d(2 * channels, _BOX_CHANNELS, 1)
-        keypoints = nn.Conv2d(channels, len(KEYPOINTS) * _PER_KEYPOINT, 1)
-        for layer in boxes, keypoints:
-            nn.init.normal_(layer.weight, std=0.01)
-        assert boxes.bias is not None
-        # Nearly every anchor is background; starting there avoids a first burst of gradient.
-        boxes.bias.data.view(-1, _PER_ANCHOR)[:, 4] = -6.0
         self.attention = Cbam(channels) if attention else nn.Identity()
-        self.boxes = nn.Sequential(Conv(channels, 2 * channels, 3), boxes)
-        self.keypoints = nn.Sequential(Conv(channels, channels, 3), keypoints)
+        self.hidden = Conv(channels, 3 * channels, 3)
+        self.out = nn.Conv2d(3 * channels, _BOX_CHANNELS + len(KEYPOINTS) * _PER_KEYPOINT, 1)
+        nn.init.normal_(self.out.weight, std=0.01)
+        assert self.out.bias is not None
+        # Nearly every anchor is background; starting there avoids a first burst of gradient.
+        self.out.bias.data[4:_BOX_CHANNELS:_PER_ANCHOR] = -6.0
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.attention(x)
-        return torch.cat([self.boxes(x), self.keypoints(x)], 1).permute(0, 2, 3, 1).flatten(1, 2)
+        return self.out(self.hidden(self.attention(x))).permute(0, 2, 3, 1).flatten(1, 2)
 
 
 class MaskHead(nn.Module):

@@ -29,7 +29,9 @@ def choose_approach(
     side = np.cross(axes, facing)
     cos, sin = np.cos(_AZIMUTHS)[:, None], np.sin(_AZIMUTHS)[:, None]
     out, sideways, up = (_PROBES * (settings.approach_length, *[settings.tool_radius] * 2)).T
-    local = np.stack(np.broadcast_arrays(cos * out - sin * sideways, sin * out + cos * sideways, up), -1)
+    local = np.stack(
+        np.broadcast_arrays(cos * out - sin * sideways, sin * out + cos * sideways, up), -1
+    )
     basis = np.stack([facing, side, axes], 1)
     probes = cuts[:, None] + local.reshape(-1, 3) @ basis
     free = is_free(frame, probes).reshape(len(cuts), len(_AZIMUTHS), len(_PROBES)).mean(2)

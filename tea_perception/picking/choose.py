@@ -54,7 +54,8 @@ def _objections(
         "deferred": tracks.deferred_until_ns[rows] > frame.stamp_ns,
         "below_standard": cuts.taken < standard,
         "out_of_reach": ~inside.all(1),
-        "uncertain": np.linalg.eigvalsh(cuts.covariance)[:, -1] > (settings.tool_tolerance / 2) ** 2,
+        "uncertain": np.linalg.eigvalsh(cuts.covariance)[:, -1]
+        > (settings.tool_tolerance / 2) ** 2,
     }
 
 

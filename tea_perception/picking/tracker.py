@@ -64,7 +64,9 @@ class Tracker:
         else:
             tracks.fuse(rows, placed[matched], now, eye, sway_m2[rows])
             listed = np.flatnonzero((tracks.seen_ns < now) & self.recent(now, settings))
-            tracks.gone[listed] |= has_vanished(frame, pose.inverse().apply(tracks.shoot.body[listed]))
+            tracks.gone[listed] |= has_vanished(
+                frame, pose.inverse().apply(tracks.shoot.body[listed])
+            )
 
         fresh = ~self._on_stub(placed, settings)
         fresh[matched] = False

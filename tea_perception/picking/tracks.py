@@ -84,7 +84,9 @@ class Tracks(Rows):
         information = _blend(self.information[rows], np.linalg.inv(noise), share)
         bias = _blend(before.bias, seen.bias, share)
         # Repeating one view shrinks only the first term. New bearings shrink the second too.
-        covariance = (1 - SHARED_ERROR) * (filtered + bias) + SHARED_ERROR * np.linalg.inv(information)
+        covariance = (1 - SHARED_ERROR) * (filtered + bias) + SHARED_ERROR * np.linalg.inv(
+            information
+        )
         radius = _blend(before.radius, seen.radius, share)
         fused = replace(voted, keypoints=keypoints, covariance=covariance, bias=bias, radius=radius)
         self._store(rows, fused, stamp_ns)
@@ -97,7 +99,9 @@ class Tracks(Rows):
         self.votes[rows] = _blend(self.votes[rows], _votes(seen), share)
         odds = np.exp(self.votes[rows])
         score = _blend(self.shoot.score[rows], seen.score, share)
-        return replace(seen, grade_probabilities=odds / odds.sum(1, keepdims=True), score=score), share
+        return replace(
+            seen, grade_probabilities=odds / odds.sum(1, keepdims=True), score=score
+        ), share
 
     def _store(self, rows: Ints, shoots: Observations, stamp_ns: int) -> None:
         for name, column in vars(shoots).items():

@@ -28,15 +28,20 @@ def find_gazebo() -> Path | None:
     return Path(command).parents[1] if command else None
 
 
-@contextmanager
-def running(sdf: Path, camera: Camera) -> Iterator[Render]:
-    """Run the world for the length of the block. Its log and home are the world's folder."""
+def require_gazebo() -> Path:
     prefix = find_gazebo()
     if prefix is None:
         raise InputError(
             "Gazebo was not found. Use `./run tea-perception simulate ...`, which installs it, "
             "or set TEA_GAZEBO to a prefix that has gz-sim 10 and its Python bindings."
         )
+    return prefix
+
+
+@contextmanager
+def running(sdf: Path, camera: Camera) -> Iterator[Render]:
+    """Run the world for the length of the block. Its log and home are the world's folder."""
+    prefix = require_gazebo()
     log_path = sdf.with_suffix(".log")
     driver = Path(__file__).with_name("gazebo_driver.py")
     arguments = [str(sdf), WORLD_NAME, CAMERA_TOPIC, str(STEPS_A_FRAME)]
@@ -48,7 +53,7 @@ def running(sdf: Path, camera: Camera) -> Iterator[Render]:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,
-            env=_environment(prefix, sdf.parent),
+            env=environment_for(prefix) | _private(sdf.parent),
             start_new_session=True,
         )
     pixels = camera.width * camera.height
@@ -69,17 +74,17 @@ def running(sdf: Path, camera: Camera) -> Iterator[Render]:
         yield render
 
 
-def _environment(prefix: Path, home: Path) -> dict[str, str]:
-    environment = os.environ | {
-        "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
-        "GZ_IP": "127.0.0.1",
-        "GZ_PARTITION": f"tea_{uuid.uuid4().hex}",
-        "GZ_HOMEDIR": str(home),
-        "GZ_RELAY": "",
-    }
+def environment_for(prefix: Path) -> dict[str, str]:
+    environment = os.environ | {"PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}"}
     if (prefix / "conda-meta").is_dir():
         # Stand in for `conda activate`, and keep ROS's libraries away from conda's.
         environment.pop("LD_LIBRARY_PATH", None)
         environment.pop("GZ_CONFIG_PATH", None)
         environment["CONDA_PREFIX"] = str(prefix)
     return environment
+
+
+def _private(home: Path) -> dict[str, str]:
+    """Settings under which this Gazebo meets no other, on this machine or beyond it."""
+    partition = f"tea_{uuid.uuid4().hex}"
+    return {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition, "GZ_HOMEDIR": str(home), "GZ_RELAY": ""}

@@ -82,7 +82,9 @@ def _grow_shoots(
     shoot, leaf = np.nonzero(np.arange(3) < grade[:, None])
     node, next_up = keypoints[shoot, leaf + 2], keypoints[shoot, leaf + 1]
     length = sized(_LEAVES_M)[shoot, leaf]
-    azimuth = np.cumsum(rng.uniform(np.pi / 2, np.pi, (count, 3)), 1) + rng.uniform(0, 6.3, (count, 1))
+    azimuth = np.cumsum(rng.uniform(np.pi / 2, np.pi, (count, 3)), 1) + rng.uniform(
+        0, 6.3, (count, 1)
+    )
     # The youngest leaf is still folded and close to the bud; older ones open out.
     age = (leaf + rng.uniform(0, 1.3, len(leaf))) * (0.6 + 0.4 * variety.size)
     blades = organs.leaves(

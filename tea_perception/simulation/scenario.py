@@ -11,12 +11,16 @@ DRAWN_BIAS = 0.01
 @dataclass(frozen=True)
 class Scenario:
     seed: int = option(0, "Decides the plant, the view and the noise.", 0, FIRST_TRAINING_SEED - 1)
-    frames: int = option(30, "Frames at 10 Hz. The camera turns back at the row's end.", 1, 10_000)
-    speed: float = option(0.1, "Of the camera along the row, m/s.", 0, 0.5)
+    frames: int = option(20, "Frames at 10 Hz. The camera turns back at the row's end.", 1, 10_000)
+    speed: float = option(0.12, "Of the camera along the row, m/s.", 0, 0.5)
     distance: float = option(0.0, "From camera to shoots, m. 0 draws it from 0.20 to 0.35.", 0, 2)
-    sensor: str = option("d405", "Field of view, baseline and least range.", choices=("d405", "d435"))
+    sensor: str = option(
+        "d405", "Field of view, baseline and least range.", choices=("d405", "d435")
+    )
     ideal_depth: bool = option(False, "Record Gazebo's depth as it is, as floats.")
-    bias: float | None = option(None, "Error of depth's scale. Default: drawn within ±0.01.", -0.2, 0.2)
+    bias: float | None = option(
+        None, "Error of depth's scale. Default: drawn within ±0.01.", -0.2, 0.2
+    )
     pose_noise: float = option(0.0, "σ of the recorded camera position on each axis, m.", 0, 0.1)
     wind: float = option(0.0, "How far the twigs sway from rest, m.", 0, 0.05)
     compressed: bool = option(False, "Record JPEG colour and PNG depth.")

@@ -31,7 +31,9 @@ class Scene:
         distance, pitch = rng.uniform(*DISTANCE_RANGE_M), rng.uniform(*PITCH_RANGE_RAD)
         yaw, bias = rng.uniform(-0.15, 0.15), rng.uniform(-DRAWN_BIAS, DRAWN_BIAS)
         self.bias = bias if scenario.bias is None else scenario.bias
-        distance = scenario.distance or distance + self.sensor.min_depth_m - SENSORS["d405"].min_depth_m
+        distance = (
+            scenario.distance or distance + self.sensor.min_depth_m - SENSORS["d405"].min_depth_m
+        )
 
         seconds = np.arange(scenario.frames) / world.FRAME_RATE_HZ
         self.stamps_ns = _FIRST_STAMP_NS + np.arange(scenario.frames) * (NS // world.FRAME_RATE_HZ)
@@ -50,7 +52,9 @@ class Scene:
             gazebo.running(self.write_world(Path(folder)), self.sensor.camera) as render,
         ):
             for pose, sway in zip(self.poses, self.sway, strict=True):
-                moves = {world.model_name(g): Pose(np.eye(3), shift) for g, shift in enumerate(sway)}
+                moves = {
+                    world.model_name(g): Pose(np.eye(3), shift) for g, shift in enumerate(sway)
+                }
                 yield render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()})
 
     def measure(self, index: int, rgb: Pixels, depth_m: Floats) -> Frame:

@@ -82,7 +82,10 @@ def score(runs: Sequence[tuple[Matches, Truth]], standard: str = "") -> Score:
     error_m, right = length(matched.error), matched.grade == matched.true_grade
     ids = np.concatenate([_ids_a_shoot(matches, len(truth.grade)) for matches, truth in runs])
     found = np.concatenate(
-        [np.isin(np.flatnonzero(to_find(truth, standard)), matches.shoot) for matches, truth in runs]
+        [
+            np.isin(np.flatnonzero(to_find(truth, standard)), matches.shoot)
+            for matches, truth in runs
+        ]
     )
     confusion = np.zeros((len(GRADES), len(GRADES)), int)
     np.add.at(confusion, (matched.true_grade, matched.grade), 1)

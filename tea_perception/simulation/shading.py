@@ -37,7 +37,9 @@ def render(sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator) -
     corners = attributes.take(plant.mesh.faces.take(hits.face, 0), 0)
     weights = np.column_stack([1 - hits.barycentric @ np.ones(2, np.float32), hits.barycentric])
     surface = np.einsum("nk,nkc->nc", weights, corners)
-    u, v = (surface[:, 3:].T * np.float32([[plant.atlas.shape[1]], [len(plant.atlas)]]) - 0.5).copy()
+    u, v = (
+        surface[:, 3:].T * np.float32([[plant.atlas.shape[1]], [len(plant.atlas)]]) - 0.5
+    ).copy()
     albedo = cv2.remap(plant.atlas, u.reshape(shape), v.reshape(shape), cv2.INTER_LINEAR)
 
     rays /= np.sqrt(np.einsum("ij,ij->i", rays, rays))[:, None]
@@ -80,7 +82,9 @@ def _sunlit(
     reach = depth.reshape(shape)[1::3, 1::3] / (coarse @ pose.rotation[:, 2])
     points = pose.translation + coarse * reach[..., None] + 0.002 * sun
     clear = sight.cast(points.reshape(-1, 3), sun).face == MISS
-    soft = cv2.GaussianBlur(clear.reshape(reach.shape).astype(np.float32), (0, 0), rng.uniform(0.5, 2))
+    soft = cv2.GaussianBlur(
+        clear.reshape(reach.shape).astype(np.float32), (0, 0), rng.uniform(0.5, 2)
+    )
     lit = cv2.resize(soft, shape[::-1]).ravel()
     if rng.random() < 0.2:
         # A bush in shade, with flecks of sun that the camera cannot hold.

@@ -39,7 +39,9 @@ class Sight:
         self._area = np.cross(b - a, c - a)
 
     def cast(self, origins: Floats, directions: Floats) -> Hits:
-        rays = (np.ascontiguousarray(v, np.float32) for v in np.broadcast_arrays(origins, directions))
+        rays = (
+            np.ascontiguousarray(v, np.float32) for v in np.broadcast_arrays(origins, directions)
+        )
         hits = self._scene.run(*rays, output=True)
         return Hits(hits["primID"], hits["tfar"], np.column_stack([hits["u"], hits["v"]]))
 

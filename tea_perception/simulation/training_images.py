@@ -64,7 +64,9 @@ def label_view(sight: Sight, camera: Camera, pose: Pose, view: View) -> tuple[La
         behind_px = (points[index, :, 2] - body_m) / body_m * camera.fx
         keypoints = np.column_stack([pixels[index], behind_px, visible[index]])
         keypoints[shoots.grade[index] + 2 :] = np.nan
-        contours, _ = cv2.findContours(own.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        contours, _ = cv2.findContours(
+            own.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+        )
         corner = (columns.start + 0.5, rows.start + 0.5)
         polygons = tuple(contour[:, 0] + corner for contour in contours if len(contour) > 2)
         xyxy = np.array([columns.start, rows.start, columns.stop, rows.stop], float)

@@ -126,4 +126,6 @@ def _write_obj(path: Path, mesh: Mesh) -> None:
         ("vt %.5f %.5f\n", mesh.uv * (1, -1) + (0, 1)),
         ("f %d/%d/%d %d/%d/%d %d/%d/%d\n", np.repeat(mesh.faces + 1, 3, 1)),
     ]
-    path.write_text("".join(line * len(rows) % tuple(rows.ravel().tolist()) for line, rows in blocks))
+    path.write_text(
+        "".join(line * len(rows) % tuple(rows.ravel().tolist()) for line, rows in blocks)
+    )

@@ -16,7 +16,7 @@ OUTLINE_POINTS = 48
 SCALE_RANGE = (0.45, 1.7)
 """Round the size at which the network meets an image: shoots of about 10 to 280 px."""
 UPRIGHT_SHARE = 0.6
-"""Of crops from images with keypoints. In a picker's view "up" tells tip from base."""
+"""Of crops from simulated images. In a picker's view "up" tells tip from base."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Photograph:
         self.size_xy = np.array(rgb.shape[1::-1])
         self.scale = input_width / max(self.size_xy)
         self.marks = _marks(image.labels)
-        self.upright = bool(np.isfinite(self.marks.keypoints).any())
+        self.upright = bool(np.isfinite(self.marks.keypoints[..., 2]).any())
         self._levels = [np.dstack([rgb, mask])]
         while max(self._levels[-1].shape) > input_width * 0.75:
             self._levels.append(
@@ -70,7 +70,9 @@ class Photograph:
 
     def random_view(self, rng: np.random.Generator) -> Floats:
         """Return a (2, 2) scale, turn and perhaps mirror."""
-        scale = self.scale * np.exp(rng.triangular(np.log(SCALE_RANGE[0]), 0, np.log(SCALE_RANGE[1])))
+        scale = self.scale * np.exp(
+            rng.triangular(np.log(SCALE_RANGE[0]), 0, np.log(SCALE_RANGE[1]))
+        )
         upright = self.upright and rng.random() < UPRIGHT_SHARE
         angle = rng.normal(0, 0.2) if upright else rng.uniform(-np.pi, np.pi)
         cos, sin = np.cos(angle), np.sin(angle)
@@ -108,7 +110,9 @@ class Cropper:
             for _ in range(rng.integers(1, 6)):
                 marks = self._paste(canvas, marks, rng)
         alpha = cv2.extractChannel(canvas, 3)
-        mask = cv2.resize(alpha, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(255)
+        mask = cv2.resize(alpha, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA) / np.float32(
+            255
+        )
         for x1, y1, x2, y2 in (marks.xyxy[~marks.has_mask] / 2).astype(int):
             mask[y1 : y2 + 1, x1 : x2 + 1] = np.nan
         return relight(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), rng), mask, marks

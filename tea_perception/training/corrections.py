@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +14,11 @@ from tea_perception.training.labels import Label, LabelledImage
 
 
 def apply_corrections(path: Path, images: list[LabelledImage]) -> list[LabelledImage]:
-    """Apply a file of `{"images": {STEM: {"doubt": [I], "join": [[GRADE, I, J, ...]]}}}`.
-
-    I and J count an image's labels from 0. A doubted label is neither shoot nor background.
-    """
+    """Apply a file in the format of docs/training.md."""
     try:
-        repairs = json.loads(path.read_bytes())["images"]
+        content = json.loads(path.read_bytes())
+        repairs, unwanted = content["images"], content.get("leave_out", [])
+        images = [i for i in images if not any(fnmatchcase(i.path.stem, p) for p in unwanted)]
         if missing := repairs.keys() - {image.path.stem for image in images}:
             raise ValueError(f"the training split has no image {min(missing)}")
         return [_repaired(image, repairs.get(image.path.stem, {})) for image in images]
@@ -28,6 +28,12 @@ def apply_corrections(path: Path, images: list[LabelledImage]) -> list[LabelledI
 
 def _repaired(image: LabelledImage, repairs: dict[str, Any]) -> LabelledImage:
     labels = dict(enumerate(image.labels))
+    for index, x, y, *tip in repairs.get("nodes", []):
+        keypoints = labels[index].keypoints.copy()
+        keypoints[labels[index].grade + 1] = x, y, np.nan, 1
+        if tip:
+            keypoints[0] = *tip, np.nan, 1
+        labels[index] = replace(labels[index], keypoints=keypoints)
     for index in repairs.get("doubt", []):
         labels[index] = replace(labels[index], share=0.0)
     for grade, *indices in repairs.get("join", []):

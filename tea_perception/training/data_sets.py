@@ -11,8 +11,6 @@ from tea_perception.training.labels import LabelledImage
 from tea_perception.yaml_files import read_mapping
 
 
-
-
 def read_split(folder: Path, split: str) -> list[LabelledImage]:
     """Read `train` or `val` from a YOLO folder (`data.yaml`) or a COCO one."""
     if (folder / "data.yaml").is_file():

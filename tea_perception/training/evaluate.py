@@ -50,7 +50,10 @@ class Evaluation:
         return "\n".join(
             [
                 f"{'grade':8}{'labels':>7}{'AP@0.5':>8}{'precision':>11}{'recall':>8}",
-                *(f"{n:8}{f.labels:7}{f.ap:8.3f}{f.precision:11.3f}{f.recall:8.3f}" for n, f in rows),
+                *(
+                    f"{n:8}{f.labels:7}{f.ap:8.3f}{f.precision:11.3f}{f.recall:8.3f}"
+                    for n, f in rows
+                ),
                 f"mAP@0.5 {self.mean_ap:.3f}. Precision and recall are at threshold "
                 f"{self.threshold:.2f}; F1 is best at {self.best_threshold:.2f}.",
             ]

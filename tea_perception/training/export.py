@@ -9,6 +9,7 @@ import onnx
 import torch
 
 from tea_perception.detection.backends import Outputs
+from tea_perception.detection.model_info import ModelInfo
 from tea_perception.errors import InputError
 from tea_perception.files import replacing
 from tea_perception.networks.inference import InferenceGraph
@@ -18,7 +19,7 @@ OPSET = 17
 """Old enough for the ONNX Runtime of a Humble-era robot."""
 
 
-def export(source: Path, target: Path, threshold: float | None = None) -> None:
+def export(source: Path, target: Path, threshold: float | None = None) -> ModelInfo:
     """Write `.onnx`, which takes any image size, or `.safetensors` at half precision."""
     network, info = load_network(source)
     if threshold is not None:
@@ -27,7 +28,7 @@ def export(source: Path, target: Path, threshold: float | None = None) -> None:
         info = replace(info, threshold=threshold)
     if target.suffix == ".safetensors":
         write_tensors(target, network.half().state_dict(), info.to_metadata())
-        return
+        return info
     if target.suffix != ".onnx":
         raise InputError(f"{target} must end in .onnx or .safetensors")
     buffer = io.BytesIO()
@@ -41,10 +42,11 @@ def export(source: Path, target: Path, threshold: float | None = None) -> None:
             dynamo=False,
             opset_version=OPSET,
             input_names=["rgb", "threshold"],
-            output_names=Outputs._fields,
+            output_names=list(Outputs._fields),
             dynamic_axes={"rgb": {1: "height", 2: "width"}},
         )
     model = onnx.load_from_string(buffer.getvalue())
     onnx.helper.set_model_props(model, info.to_metadata())
     with replacing(target) as scratch:
         scratch.write_bytes(model.SerializeToString())
+    return info

@@ -72,7 +72,9 @@ class _Run:
     def train(self, splits: list[list[LabelledImage]]) -> Path:
         recipe = self.plan.recipe
         if recipe.batch % self.team.size:
-            raise InputError(f"batch {recipe.batch} does not divide among {self.team.size} processes")
+            raise InputError(
+                f"batch {recipe.batch} does not divide among {self.team.size} processes"
+            )
         for source, split in zip(self.plan.sources, splits, strict=True):
             if self.team.leads:
                 print(f"{source.folder}: {describe(split)}", flush=True)

@@ -12,7 +12,6 @@ from tea_perception.files import replacing
 from tea_perception.grades import GRADES, KEYPOINTS, grade_named
 from tea_perception.training.labels import Label, LabelledImage
 
-
 FILE_NAME = "annotations.json"
 
 

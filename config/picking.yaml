@@ -1,0 +1,26 @@
+# The launch files load this first, then `params:=FILE`. docs/nodes.md lists every parameter.
+# `tea-perception pick --params FILE` reads the same file. Lengths are metres, times seconds.
+/**:
+  ros__parameters:
+    intake: stock
+
+    # A frame fixed to the ground, such as odom. Empty leaves picks in the camera's frame, unfused.
+    target_frame: ""
+    # "1", "1-1", "1-2" or "1-3". Empty takes each shoot whole.
+    pick_standard: ""
+
+    # The tool.
+    tool_tolerance: 0.01
+    tool_radius: 0.006
+    approach_length: 0.04
+
+    # The camera and the robot. These are a D405's, on a rigid mount, in still air.
+    min_depth: 0.07
+    depth_noise: 0.0068
+    depth_bias: 0.01
+    pose_noise: 0.0
+    sway_speed: 0.003
+
+    # reach_frame: arm_base_link
+    # reach_min: [0.1, -0.4, -0.2]
+    # reach_max: [0.7, 0.4, 0.4]

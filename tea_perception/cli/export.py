@@ -1,0 +1,30 @@
+"""Write a trained model as ONNX for the node, or as half-precision weights."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from tea_perception.errors import needs_extra
+from tea_perception.files import refuse_overwriting
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .safetensors from `train`")
+    parser.add_argument("out", type=Path, metavar="OUT", help="ends in .onnx or .safetensors")
+    choice = parser.add_mutually_exclusive_group().add_argument
+    choice(
+        "--data", type=Path, metavar="DIR", help="store the threshold of best F1 on its val split"
+    )
+    choice("--threshold", type=float, metavar="T", help="store this threshold")
+
+
+def run(arguments: Namespace) -> None:
+    with needs_extra("train", "exporting"):
+        from tea_perception.training import data_sets, evaluate, export
+
+    refuse_overwriting([arguments.out], [arguments.model])
+    threshold = arguments.threshold
+    if arguments.data:
+        images = data_sets.read_split(arguments.data, "val")
+        threshold = evaluate.evaluate_model(str(arguments.model), images).best_threshold
+    info = export.export(arguments.model, arguments.out, threshold)
+    print(f"wrote {arguments.out}, with threshold {info.threshold:g}")

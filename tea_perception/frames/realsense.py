@@ -1,0 +1,118 @@
+"""Frames from a RealSense camera, or from one of its recordings, through its SDK."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyrealsense2 as rs
+
+from tea_perception.errors import InputError
+from tea_perception.frames.camera import Camera
+from tea_perception.frames.frame import Frame
+from tea_perception.frames.pose import Pose
+from tea_perception.frames.registration import register
+
+PRESETS = {
+    "d405": {"colour": (1280, 720), "depth": (1280, 720)},
+    "d435": {"colour": (1280, 720), "depth": (848, 480)},
+}
+"""At 848×480 a D435 measures from about 0.2 m, and at 1280×720 only from 0.28 m."""
+MAX_SKEW_MS = 10.0
+
+
+class DisconnectedError(InputError):
+    """The camera is not there. It may come back."""
+
+
+class RealSense:
+    """`context` is the SDK's, for a caller that has added devices of its own."""
+
+    def __init__(
+        self, preset: str, rate: int, serial: str = "", recording: str = "", context: Any = None
+    ) -> None:
+        context = context or rs.context()
+        config = rs.config()
+        if recording:
+            path = Path(recording).expanduser()
+            if not path.is_file():
+                raise InputError(f"{path} does not exist")
+            config.enable_device_from_file(str(path), repeat_playback=True)
+            config.enable_stream(rs.stream.color)
+            config.enable_stream(rs.stream.depth)
+        else:
+            config.enable_device(_choose(context, serial))
+            config.enable_stream(rs.stream.color, *PRESETS[preset]["colour"], rs.format.rgb8, rate)
+            config.enable_stream(rs.stream.depth, *PRESETS[preset]["depth"], rs.format.z16, rate)
+        self._pipeline = rs.pipeline(context)
+        try:
+            profile = self._pipeline.start(config)
+        except RuntimeError as error:
+            if recording:
+                raise InputError(f"{recording} is no colour and depth recording: {error}") from error
+            raise DisconnectedError(
+                f"the camera cannot stream preset {preset} at {rate} Hz ({error}). Use a USB 3 "
+                "port and cable, and close other programs that use it."
+            ) from error
+        self.unpaired = 0
+        self._last_number = -1
+        # A D405 counts in 0.1 mm, and any device can be set to another unit.
+        self._unit_m = np.float32(profile.get_device().first_depth_sensor().get_depth_scale())
+
+    def read(self, timeout_s: float) -> tuple[Any, Any] | None:
+        """Return the next colour and depth frames of the SDK that are of one moment, or None."""
+        try:
+            arrived, frames = self._pipeline.try_wait_for_frames(round(timeout_s * 1000))
+        except RuntimeError as error:
+            raise DisconnectedError(f"the camera stopped: {error}") from error
+        if not arrived:
+            return None
+        colour, depth = frames.get_color_frame(), frames.get_depth_frame()
+        # The SDK fills a set with the previous colour frame when the new one is late.
+        if not (colour and depth) or abs(colour.timestamp - depth.timestamp) > MAX_SKEW_MS:
+            self.unpaired += 1
+            return None
+        if colour.frame_number == self._last_number:
+            return None
+        self._last_number = colour.frame_number
+        return colour, depth
+
+    def frame(self, colour: Any, depth: Any, stamp_ns: int, frame_id: str) -> Frame:
+        """Return what `read` gave, with depth aligned to colour."""
+        rgb = np.asarray(colour.get_data())
+        if colour.profile.format() not in (rs.format.rgb8, rs.format.bgr8):
+            raise InputError(f"colour is recorded as {colour.profile.format()}; use rgb8 or bgr8")
+        rgb = rgb[..., ::-1] if colour.profile.format() == rs.format.bgr8 else rgb
+        link = depth.profile.get_extrinsics_to(colour.profile)
+        depth_in_colour = Pose(np.reshape(link.rotation, (3, 3)).T, np.array(link.translation))
+        camera, metres = _camera(colour), np.asarray(depth.get_data()) * self._unit_m
+        aligned = register(metres, _camera(depth), camera, depth_in_colour)
+        return Frame(np.array(rgb), aligned, camera, stamp_ns, frame_id)
+
+    def close(self) -> None:
+        self._pipeline.stop()
+
+
+def age_ms(frame: Any, now_ms: float) -> float:
+    """How long ago a frame was exposed, if the SDK has put its stamp on the host's clock."""
+    age = now_ms - frame.timestamp
+    on_host_clock = frame.get_frame_timestamp_domain() != rs.timestamp_domain.hardware_clock
+    return age if on_host_clock and 0 <= age < 1000 else 0.0
+
+
+def _choose(context: Any, serial: str) -> str:
+    found = [device.get_info(rs.camera_info.serial_number) for device in context.query_devices()]
+    # An unquoted serial number loses its leading zeros, and realsense-ros writes _ before one.
+    matching = [s for s in found if not serial or s.lstrip("0") == serial.lstrip("_0")]
+    if len(matching) == 1:
+        return str(matching[0])
+    if matching:
+        raise DisconnectedError(f"there are several cameras, {found}; choose one with `serial`")
+    raise DisconnectedError(
+        f"no RealSense{f' with serial {serial}' if serial else ''} is plugged in; found {found}"
+    )
+
+
+def _camera(frame: Any) -> Camera:
+    lens = frame.profile.as_video_stream_profile().get_intrinsics()
+    k = [lens.fx, 0, lens.ppx, 0, lens.fy, lens.ppy, 0, 0, 1]
+    return Camera.from_calibration(lens.width, lens.height, k, lens.coeffs, "plumb_bob")

@@ -1,0 +1,164 @@
+"""Replays a recording over DDS into the picking node, and prints what a subscriber receives."""
+
+import argparse
+import json
+import secrets
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from sensor_msgs.msg import Image
+
+from tea_perception import records
+from tea_perception.arrays import Pixels, length
+from tea_perception.errors import InputError, report
+from tea_perception.frames.decoding import decode_colour
+from tea_perception.frames.folder import is_frame_folder
+from tea_perception.frames.image_files import write_rgb
+from tea_perception.frames.sources import locate_source, open_source
+from tea_perception.ros.isolation import isolate
+from tea_perception.ros.listener import Listener, record_of
+from tea_perception.settings import Settings
+from tea_perception.simulation.matching import match
+from tea_perception.simulation.scoring import score
+from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
+
+BUNDLED = Path(__file__).parents[1] / "recording"
+FRAMES_A_SECOND = 5
+MIN_FRAMES = 8
+_PATIENCE_S = 60
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./run demo", description=__doc__)
+    add = parser.add_argument
+    add("source", type=Path, nargs="?", default=BUNDLED, help="default: a simulated row")
+    add("--target-frame", default="", metavar="F", help="a frame fixed to the ground")
+    add("--picture", type=Path, default=Path("out/demo.jpg"), help="default: out/demo.jpg")
+    add("--json", type=Path, metavar="FILE", help="write each list that is received")
+    arguments = parser.parse_args()
+    try:
+        _demonstrate(arguments.source, arguments.target_frame, arguments.picture, arguments.json)
+    except (InputError, OSError) as error:
+        report(error)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _demonstrate(source: Path, target_frame: str, picture: Path, lines: Path | None) -> None:
+    if picture.suffix.lower() not in (".jpg", ".jpeg", ".png"):
+        raise InputError(f"{picture} must end in .jpg or .png")
+    path = locate_source(source)
+    simulated = path.name == "bag" and path.with_name(FILE_NAME).is_file()
+    target_frame = target_frame or (FRAME_ID if simulated else "")
+    # Reading the start here turns a bad source into one line, before any node is started.
+    opening = list(islice(open_source(path, Settings(target_frame=target_frame)), MIN_FRAMES))
+    period = max(np.diff([frame.stamp for frame in opening]), default=1 / 30)
+    replay = {
+        "source": str(path.resolve()),
+        "rate": min(max(FRAMES_A_SECOND * float(period), 0.01), 1.0),
+        "repeat": -(-MIN_FRAMES // len(opening)) if is_frame_folder(path) else 1,
+    }
+    received, rgb = _listen(replay, {"target_frame": target_frame})
+    with records.writing(lines) as write:
+        for record in received:
+            write(record)
+    last = next((record for record in reversed(received) if record["picks"]), received[-1])
+    truth = Truth.read(path.parent) if simulated and target_frame == FRAME_ID else None
+    _print_picks(last, truth)
+    if truth:
+        print(f"\nSimulated, over all frames\n{score([(match(received, truth), truth)]).table()}")
+    write_rgb(picture, rgb)
+    print(f"\nPicture: {picture}")
+
+
+def _listen(
+    replay: dict[str, object], picking: dict[str, object]
+) -> tuple[list[records.Record], Pixels]:
+    """Run both nodes. Return the list for each frame, and the last annotated image."""
+    isolate()
+    namespace = f"/demo_{secrets.token_hex(4)}"
+    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    listener, executor, pictures = Listener(namespace=namespace), SingleThreadedExecutor(), []
+    executor.add_node(listener)
+
+    def keep(image: Image) -> None:
+        pictures[:] = [image]
+
+    listener.create_subscription(Image, "tea/annotated", keep, 1)
+    try:
+        with _node("picking_node", namespace, picking) as node:
+            deadline = time.monotonic() + _PATIENCE_S
+            while not listener.count_publishers("tea/picking_points"):
+                executor.spin_once(0.05)
+                if node.poll() is not None or time.monotonic() > deadline:
+                    raise InputError("the picking node did not start")
+            with _node("replay_node", namespace, replay) as player:
+                while player.poll() is None and node.poll() is None:
+                    executor.spin_once(0.05)
+            deadline = time.monotonic() + 0.5
+            while time.monotonic() < deadline:
+                executor.spin_once(0.05)
+            if player.returncode or node.poll() is not None:
+                raise InputError("a node stopped before the end of the recording")
+    finally:
+        listener.destroy_node()
+        rclpy.shutdown()
+    if not pictures:
+        cause = listener.statuses[-1].message if listener.statuses else "it reported nothing"
+        raise InputError(f"the node processed no frame: {cause}")
+    frame_id = picking["target_frame"] or pictures[0].header.frame_id
+    lists = [record_of(m) for m in listener.lists if m.header.frame_id == str(frame_id).lstrip("/")]
+    return lists, decode_colour(pictures[0])
+
+
+@contextmanager
+def _node(
+    name: str, namespace: str, parameters: dict[str, object]
+) -> Iterator["subprocess.Popen[bytes]"]:
+    command = [sys.executable, "-m", f"tea_perception.ros.{name}", "--ros-args"]
+    command += ["--log-level", "error", "-r", f"__ns:={namespace}"]
+    for topic in "tf", "tf_static":
+        command += ["-r", f"/{topic}:={namespace}/{topic}"]
+    for key, value in parameters.items():
+        # JSON is YAML, and keeps a path with odd characters a string.
+        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+    with subprocess.Popen(command) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
+
+
+def _print_picks(record: records.Record, truth: Truth | None) -> None:
+    picks = record["picks"]
+    print(f"{len(picks)} picks on tea/picking_points, in {record['frame_id']}, in picking order")
+    print(
+        f"{'':4}{'id':14}{'grade':6}{'score':>6}{'x, m':>9}{'y, m':>9}{'z, m':>9}{'σ, mm':>7}",
+        end="",
+    )
+    print("  error, mm (simulated)" if truth else "")
+    errors = 1000 * length(match([record], truth).error) if truth else None
+    for row, pick in enumerate(picks):
+        sigma = 1000 * np.linalg.eigvalsh(np.reshape(pick["covariance"], (3, 3)))[-1] ** 0.5
+        place = "".join(f"{value:9.4f}" for value in pick["position"])
+        line = (
+            f"{row + 1:<4}{pick['id']:14}{pick['grade']:6}{pick['score']:6.2f}{place}{sigma:7.1f}"
+        )
+        if errors is not None:
+            line += f"{errors[row]:7.1f}" if np.isfinite(errors[row]) else "  false"
+        print(line)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

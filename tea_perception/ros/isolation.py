@@ -1,0 +1,33 @@
+"""Keeping the demo and the tests away from any real robot."""
+
+import os
+import secrets
+
+_INHERITED = (
+    "ROS_STATIC_PEERS",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_SUPER_CLIENT",
+    "ROS_LOCALHOST_ONLY",
+    "FASTRTPS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_DEFAULT_PROFILES_FILE",
+    "FASTDDS_ENVIRONMENT_FILE",
+    "FASTDDS_BUILTIN_TRANSPORTS",
+    "CYCLONEDDS_URI",
+)
+
+
+def isolate() -> None:
+    """Confine this process and its children to this machine, in a domain of their own."""
+    taken = os.environ.get("ROS_DOMAIN_ID")
+    for name in _INHERITED:
+        os.environ.pop(name, None)
+    os.environ["ROS_DOMAIN_ID"] = secrets.choice(
+        [str(n) for n in range(50, 101) if str(n) != taken]
+    )
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    os.environ["SKIP_DEFAULT_XML"] = "1"
+    # rmw_zenoh knows none of these, and would join whatever router it finds.
+    if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
+        os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"
+    if os.environ.get("ROS_DISTRO") == "humble":
+        os.environ["ROS_LOCALHOST_ONLY"] = "1"

@@ -1,0 +1,66 @@
+"""ROS parameters from a dataclass of options."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import Field, fields
+from typing import Any, Generic, TypeVar
+
+from rcl_interfaces.msg import (
+    FloatingPointRange,
+    IntegerRange,
+    ParameterDescriptor,
+    SetParametersResult,
+)
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+
+from tea_perception.errors import InputError
+from tea_perception.options import updated
+
+T = TypeVar("T")
+
+
+class Parameters(Generic[T]):
+    """Holds the checked `values`. While `in_use()`, only the live ones may change."""
+
+    def __init__(self, node: Node, defaults: T, in_use: Callable[[], bool] = lambda: True) -> None:
+        self._specs = {spec.name: spec for spec in fields(defaults)}  # type: ignore[arg-type]
+        self._in_use = in_use
+        # rclpy would silently ignore a misspelt name, and has no public way to list them.
+        given = {
+            name: parameter.value
+            for name, parameter in node._parameter_overrides.items()
+            if not (node.has_parameter(name) or name.startswith(("qos_overrides", "start_type_")))
+        }
+        self.values = updated(defaults, given)
+        for name, spec in self._specs.items():
+            value = getattr(self.values, name)
+            value = [*map(float, value)] if isinstance(value, tuple) else type(spec.default)(value)
+            node.declare_parameter(name, value, _descriptor(spec), ignore_override=True)
+        node.add_on_set_parameters_callback(self._change)
+
+    def _change(self, parameters: Sequence[Parameter]) -> SetParametersResult:
+        changes = {p.name: p.value for p in parameters if p.name in self._specs}
+        try:
+            values = updated(self.values, changes)
+            for name in changes:
+                changed = getattr(values, name) != getattr(self.values, name)
+                if changed and not self._specs[name].metadata["live"] and self._in_use():
+                    raise InputError(f"{name} is read at start-up, and cannot change while in use")
+        except InputError as error:
+            return SetParametersResult(successful=False, reason=str(error))
+        self.values = values
+        return SetParametersResult(successful=True)
+
+
+def _descriptor(spec: "Field[Any]") -> ParameterDescriptor:
+    # Dynamic, so that 1 will do for 1.0, or for the grade "1". The dataclass checks the type.
+    descriptor = ParameterDescriptor(description=spec.metadata["description"], dynamic_typing=True)
+    low, high, choices = (spec.metadata[key] for key in ("low", "high", "choices"))
+    if choices:
+        descriptor.additional_constraints = f"one of {list(choices)}"
+    elif type(spec.default) is int:
+        descriptor.integer_range = [IntegerRange(from_value=low, to_value=high)]
+    elif type(spec.default) is float:
+        limits = FloatingPointRange(from_value=float(low), to_value=float(high))
+        descriptor.floating_point_range = [limits]
+    return descriptor

@@ -1,0 +1,98 @@
+"""The lifecycle node: RGB-D in, graded cut poses out."""
+
+import sys
+from typing import Any
+
+from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from std_srvs.srv import Trigger
+
+from tea_perception.errors import InputError
+from tea_perception.frames.intake import BuiltinIntake, Intake
+from tea_perception.pipeline import Detect, Pipeline
+from tea_perception.ros.diagnostics import WARN, Diagnostics
+from tea_perception.ros.outputs import Outputs
+from tea_perception.ros.parameters import Parameters
+from tea_perception.ros.running import run_node
+from tea_perception.ros.stock_intake import StockIntake
+from tea_perception.ros.watch import Watch
+from tea_perception.settings import Settings
+
+_INTAKES: dict[str, type[Intake]] = {"builtin": BuiltinIntake, "stock": StockIntake}
+
+
+class PickingNode(LifecycleNode):
+    """`detect` stands in for the model; `options` go to rclpy's node."""
+
+    def __init__(self, detect: Detect | None = None, **options: Any) -> None:
+        super().__init__("picking_node", **options)
+        self._detect, self._failure = detect, ""
+        self._pipeline: Pipeline | None = None
+        self._watch: Watch | None = None
+        self._settings = Parameters(self, Settings(), lambda: self._pipeline is not None)
+        self._outputs, self._diagnostics = Outputs(self), Diagnostics(self)
+        self.create_service(Trigger, "tea/reset", self._reset)
+        self.create_timer(1.0, self._report_idleness)
+        if self._settings.values.autostart:
+            if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+                raise InputError(self._failure)
+            self.trigger_activate()
+
+    def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
+        settings, self._failure = self._settings.values, ""
+        try:
+            self._intake = _INTAKES[settings.intake]()
+            self._pipeline = Pipeline(settings, detect=self._detect)
+        except Exception as error:  # rclpy would swallow it without a word.
+            self._failure = str(error)
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
+        assert self._pipeline
+        self._intake.forget_motion()
+        self._watch = Watch(
+            self,
+            lambda: self._settings.values,
+            self._pipeline,
+            self._intake,
+            self._outputs,
+            self._diagnostics,
+        )
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_deactivate(self, _: LifecycleState | None) -> TransitionCallbackReturn:
+        if self._watch:
+            self._watch.close()
+        self._watch = None
+        return TransitionCallbackReturn.SUCCESS
+
+    def on_cleanup(self, state: LifecycleState) -> TransitionCallbackReturn:
+        self._pipeline = None
+        return self.on_deactivate(state)
+
+    on_shutdown = on_cleanup
+
+    def destroy_node(self) -> None:
+        self.on_deactivate(None)
+        super().destroy_node()
+
+    def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        if self._pipeline:
+            self._pipeline.reset()
+        if self._watch:
+            self._watch.withdraw()
+        response.success, response.message = True, "all shoots are forgotten"
+        return response
+
+    def _report_idleness(self) -> None:
+        if not self._watch:
+            advice = "the node is not active; configure and activate it with `ros2 lifecycle set`"
+            self._diagnostics.report(WARN, self._failure or advice, {})
+
+
+def main() -> int:
+    return run_node(PickingNode)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
