@@ -6,7 +6,6 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     ExecuteProcess,
@@ -19,6 +18,7 @@ from launch.event_handlers import OnShutdown
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
+from launch import LaunchContext, LaunchDescription
 from tea_perception.errors import needs_extra
 from tea_perception.ros.launching import argument, picking
 
@@ -48,10 +48,14 @@ def start_world(context: LaunchContext) -> list[Any]:
     # Gazebo's traffic stays on this machine unless the user has said otherwise.
     network = {"GZ_IP": os.environ.get("GZ_IP", "127.0.0.1")}
     view = [] if argument(context, "gui") == "true" else ["-s", "--headless-rendering"]
-    place = zip(("x", "y", "z", "qx", "qy", "qz", "qw"), [*camera.translation, *camera.xyzw], strict=True)
+    place = zip(
+        ("x", "y", "z", "qx", "qy", "qz", "qw"), [*camera.translation, *camera.xyzw], strict=True
+    )
     bridged = IfCondition(LaunchConfiguration("bridge"))
     return [
-        RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: shutil.rmtree(folder, ignore_errors=True))),
+        RegisterEventHandler(
+            OnShutdown(on_shutdown=lambda *_: shutil.rmtree(folder, ignore_errors=True))
+        ),
         ExecuteProcess(
             cmd=[str(prefix / "bin" / "gz"), "sim", "-r", *view, str(sdf)],
             env=gazebo.environment_for(prefix) | network,
@@ -84,9 +88,14 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
             DeclareLaunchArgument("seed", default_value="0", description="Decides the row."),
-            DeclareLaunchArgument("gui", default_value="false", description="Open Gazebo's window.", **switch),
             DeclareLaunchArgument(
-                "bridge", default_value="true", description="false: bring your own bridge and tf.", **switch
+                "gui", default_value="false", description="Open Gazebo's window.", **switch
+            ),
+            DeclareLaunchArgument(
+                "bridge",
+                default_value="true",
+                description="false: bring your own bridge and tf.",
+                **switch,
             ),
             OpaqueFunction(function=start_world),
             *picking(lambda _: TOPICS, defaults),

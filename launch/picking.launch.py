@@ -1,7 +1,6 @@
 """The picking node alone, for a camera that is already running."""
 
 from launch import LaunchDescription
-
 from tea_perception.ros.launching import picking
 
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
+from launch import LaunchContext, LaunchDescription
 from tea_perception.ros.launching import PACKAGE, argument, picking, text
 
 
@@ -47,7 +47,10 @@ def generate_launch_description() -> LaunchDescription:
     return LaunchDescription(
         [
             DeclareLaunchArgument("preset", default_value="d405", choices=["d405", "d435"]),
-            *(DeclareLaunchArgument(n, default_value="", description=d) for n, d in descriptions.items()),
+            *(
+                DeclareLaunchArgument(n, default_value="", description=d)
+                for n, d in descriptions.items()
+            ),
             *picking(driver_topics),
             OpaqueFunction(function=start_driver),
         ]

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown, TimerAction
 from launch_ros.actions import Node
 
+from launch import LaunchContext, LaunchDescription
 from tea_perception.ros.launching import PACKAGE, argument, picking, text
 
 

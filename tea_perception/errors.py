@@ -1,12 +1,21 @@
 """The one error type that users are meant to read."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 
 class InputError(ValueError):
     """Input that cannot be used. The message says what was found and what to do."""
+
+
+class InputErrors(InputError):
+    """Several faults at once, so that they can all be mended in one go."""
+
+    def __init__(self, problems: Iterable[str], shown: int = 50) -> None:
+        distinct = list(dict.fromkeys(problems))
+        more = [f"and {len(distinct) - shown} more"] if len(distinct) > shown else []
+        super().__init__("\n".join(distinct[:shown] + more))
 
 
 @contextmanager
@@ -22,5 +31,7 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
 
 
 def report(problem: object) -> None:
-    """Tell the user of a command, in one line."""
-    print(f"tea-perception: {' '.join(str(problem).splitlines())}", file=sys.stderr)
+    """Tell the user of a command, in one line a fault."""
+    lines = str(problem).splitlines()
+    for line in lines if isinstance(problem, InputErrors) else [" ".join(lines)]:
+        print(f"tea-perception: {line}", file=sys.stderr)

@@ -30,3 +30,9 @@ def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | N
     for path in outputs:
         if path and path.resolve() in sources:
             raise InputError(f"{path} is an input, and would be overwritten; write elsewhere")
+
+
+def refuse_writing_into(folder: Path, outputs: Iterable[Path | None]) -> None:
+    for path in outputs:
+        if path and path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} is inside the data set {folder}; write elsewhere")

@@ -13,5 +13,5 @@ def grade_named(name: object) -> int:
     """Return the index of a grade. YAML reads an unquoted `1` as a number, so any type will do."""
     text = str(name).strip()
     if text not in GRADES:
-        raise InputError(f"class {text!r} is not a grade; the grades are {', '.join(GRADES)}")
+        raise InputError(f"class {text[:40]!r} is not a grade; the grades are {', '.join(GRADES)}")
     return GRADES.index(text)

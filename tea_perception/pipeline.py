@@ -62,7 +62,7 @@ class Pipeline:
         self.seconds = {name: clock[n + 1] - clock[n] for n, name in enumerate(stages)}
 
         withheld += abstained
-        if picks and not frame.has_depth(settings.min_depth):
+        if picks and not len(observations) and not frame.has_depth(settings.min_depth):
             # Remembered picks cannot be checked, and an arm is probably among them.
             withheld["blind"], picks = len(picks), ()
         return Result(frame.stamp_ns, frame_id, picks, shoots, withheld)
@@ -97,7 +97,7 @@ def _load_detector(settings: Settings) -> Detector:
     detector = Detector(settings.model, settings.device, settings.threads)
     if missing := {"keypoints", "mask"} - set(detector.info.trained_heads):
         raise InputError(
-            f"{settings.model} was never taught its {' or '.join(sorted(missing))}, so it can grade "
-            "shoots but not place cuts. Train it from the shipped model, or with simulated images."
+            f"{settings.model} was never taught its {' or '.join(sorted(missing))}, so it can "
+            "grade shoots but not place cuts. Train from the shipped model, or on simulated images."
         )
     return detector

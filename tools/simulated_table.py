@@ -129,8 +129,11 @@ def main() -> None:
     print_table(["Simulated", *scores], [[row, *(c[row] for c in columns)] for row in columns[0]])
     if len(errors_m):
         rows = [
-            [name, *(f"{1000 * mm:.1f} mm" for mm in np.nanpercentile(error, [50, 90]))]
-            + [f"{np.isnan(error).mean():.0%}"]
+            [
+                name,
+                *(f"{1000 * m:.1f} mm" for m in np.nanpercentile(error, [50, 90])),
+                f"{np.isnan(error).mean():.0%}",
+            ]
             for name, error in zip(("This pipeline", *USUAL_METHODS), errors_m.T, strict=True)
         ]
         print_table(["Simulated, one frame", "Median", "90th percentile", "No depth"], rows)

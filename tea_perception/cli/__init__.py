@@ -4,10 +4,21 @@ import argparse
 import logging
 from collections.abc import Sequence
 
-from tea_perception.cli import detect, export, pick, score, simulate, train
+from tea_perception.cli import (
+    benchmark,
+    detect,
+    evaluate,
+    export,
+    models,
+    pick,
+    prelabel,
+    score,
+    simulate,
+    train,
+)
 from tea_perception.errors import InputError, report
 
-COMMANDS = (detect, pick, simulate, score, train, export)
+COMMANDS = (detect, pick, simulate, score, prelabel, train, evaluate, export, benchmark, models)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from tea_perception.detection.detector import Detector
 from tea_perception.errors import needs_extra
 from tea_perception.files import refuse_overwriting
 
@@ -25,6 +26,6 @@ def run(arguments: Namespace) -> None:
     threshold = arguments.threshold
     if arguments.data:
         images = data_sets.read_split(arguments.data, "val")
-        threshold = evaluate.evaluate_model(str(arguments.model), images).best_threshold
+        threshold = evaluate.evaluate_model(Detector(arguments.model), images)[0].best_threshold
     info = export.export(arguments.model, arguments.out, threshold)
     print(f"wrote {arguments.out}, with threshold {info.threshold:g}")

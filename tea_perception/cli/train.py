@@ -6,7 +6,7 @@ from pathlib import Path
 from tea_perception.cli.flags import add_flags, given
 from tea_perception.detection.model_info import SHIPPED_WEIGHTS
 from tea_perception.errors import InputError, needs_extra
-from tea_perception.training.recipe import Recipe
+from tea_perception.training.recipe import PRESETS, Recipe, recipe_from
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", help="the run's folder (default: the next in runs/)")
     start = parser.add_mutually_exclusive_group().add_argument
     start("--from", dest="initial", type=Path, metavar="MODEL", help="default: the shipped model")
-    start("--scratch", action="store_true", help="start from random weights")
+    start("--preset", choices=PRESETS, help="start from random weights, with this recipe")
     start("--resume", type=Path, metavar="DIR", help="continue a run with its own settings")
     add_flags(parser, Recipe, "recipe")
 
@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> None:
         sources = plan.weigh_sources(
             arguments.data, arguments.share, arguments.background, arguments.corrections
         )
-        initial = None if arguments.scratch else str(arguments.initial or SHIPPED_WEIGHTS)
-        recipe = Recipe(**given(arguments, Recipe))
+        initial = None if arguments.preset else str(arguments.initial or SHIPPED_WEIGHTS)
+        recipe = recipe_from(arguments.preset, given(arguments, Recipe))
         model = loop.start(arguments.out, plan.Plan(sources, initial, recipe))
     print(f"wrote {model}")

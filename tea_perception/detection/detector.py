@@ -1,5 +1,6 @@
 """Grading the shoots in a colour image."""
 
+import time
 from pathlib import Path
 
 import cv2
@@ -23,6 +24,8 @@ class Detector:
     def __init__(self, model: str | Path = "", device: str = "cpu", threads: int = 2) -> None:
         self._backend = load_backend(Path(model or SHIPPED_ONNX).expanduser(), device, threads)
         self.info = self._backend.info
+        self.seconds: dict[str, float] = {}
+        """What each stage took on the last image."""
 
     def __call__(self, rgb: Pixels, threshold: float = 0.0, scale: float = 0.0) -> Shoots:
         """Return the shoots in (H, W, 3) RGB, best first.
@@ -34,9 +37,21 @@ class Detector:
         threshold = threshold or self.info.threshold
         height, width = rgb.shape[:2]
         scale = scale or self.info.input_size / max(height, width)
+        started = time.perf_counter()
         scaled = _scaled_and_padded(rgb, scale)
+        ready = time.perf_counter()
         # Candidates down to half a shoot's score have a say in its mean.
         found = Outputs(*self._backend.run(scaled, threshold / 2))
+        inferred = time.perf_counter()
+        shoots = self._shoots(found, threshold, scale, len(scaled), (width, height))
+        stages = ready - started, inferred - ready, time.perf_counter() - inferred
+        self.seconds = dict(zip(("scale", "network", "suppress"), stages, strict=True))
+        return shoots
+
+    def _shoots(
+        self, found: Outputs, threshold: float, scale: float, rows: int, size_xy: tuple[int, int]
+    ) -> Shoots:
+        """Return one shoot for each cluster of candidates, in source pixels."""
         kept = best_of_each(found.xyxy, found.score, threshold)
         xyz = found.keypoints_xyz.reshape(-1, 3 * len(KEYPOINTS))
         values = np.hstack(
@@ -50,8 +65,8 @@ class Detector:
             xyz = xyz.reshape(-1, len(KEYPOINTS), 3) / scale
             keypoints = Keypoints(xyz[..., :2], xyz[..., 2], visible, spread / scale)
         if "mask" in self.info.trained_heads:
-            mask = Mask(found.mask_logits, scale * len(found.mask_logits) / len(scaled))
-        xyxy = (xyxy / scale).clip(0, (width, height, width, height))
+            mask = Mask(found.mask_logits, scale * len(found.mask_logits) / rows)
+        xyxy = (xyxy / scale).clip(0, size_xy * 2)
         shoots = Shoots(xyxy, found.score[kept].astype(float), grades, keypoints, mask)
         return shoots[(xyxy[:, 2:] > xyxy[:, :2]).all(1)]
 

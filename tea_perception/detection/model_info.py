@@ -26,9 +26,22 @@ class ModelInfo:
     """Which of `mask` and `keypoints` have seen labels. The others stay out of every result."""
     provenance: tuple[dict[str, Any], ...] = field(default=())
     """One entry a training run, oldest first."""
+    cbam: str = "8"
+    pooling: str = "sppf"
     classes: tuple[str, ...] = GRADES
     architecture: str = ARCHITECTURE
     format_version: int = FORMAT_VERSION
+
+    def describe(self) -> str:
+        lines = [
+            f"{self.architecture}: width {self.width:g}, CBAM at {self.cbam}, {self.pooling}",
+            f"grades {', '.join(self.classes)}; heads: {', '.join(('boxes', *self.trained_heads))}",
+            f"input {self.input_size} px, threshold {self.threshold:g}",
+        ]
+        for run in self.provenance:
+            data = ", ".join(f"{part['name']} ({part['images']} images)" for part in run["data"])
+            lines.append(f"trained for {run.get('steps_done', 0)} steps on {data}")
+        return "\n".join(f"  {line}" for line in lines)
 
     def to_metadata(self) -> dict[str, str]:
         return {_KEY: json.dumps(asdict(self))}

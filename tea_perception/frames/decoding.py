@@ -44,7 +44,7 @@ def decode_colour(message: Message, unpack: Unpack = unpack) -> Pixels:
     """Return (H, W, 3) RGB."""
     if hasattr(message, "format"):
         bgr = _decompress(bytes(message.data), message.format, cv2.IMREAD_COLOR)
-        # image_transport names the order that it handed to the codec; that is BGR unless it says so.
+        # image_transport hands the codec BGR, unless the format says otherwise.
         return bgr if "compressed rgb8" in message.format else cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
     _check(message, "colour", list(_COLOUR))
     conversion = _COLOUR[message.encoding][1]

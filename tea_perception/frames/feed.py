@@ -11,11 +11,13 @@ from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.intake import Intake
 from tea_perception.frames.messages import Message, frame_of, pose_of, stamp_of
 from tea_perception.frames.pairing import COLOUR, DEPTH, went_back
-from tea_perception.frames.transforms import HISTORY_NS, MissingTransformError
+from tea_perception.frames.transforms import MissingTransformError
 from tea_perception.settings import Settings
 
 MAX_WAITING_PAIRS = 30
 _OTHER_CLOCK_S = 86_400
+_TRANSFORM_DISORDER_NS = NS
+"""Transforms may arrive this far out of order. Beyond it, their clock was set back."""
 _CLOCK_ADVICE = (
     "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
 )
@@ -38,7 +40,8 @@ class Feed:
         self._settings, self._intake = settings, intake
         self._assembler = Assembler(settings, intake.lookup, intake.unpack)
         self._waiting: deque[_Pair] = deque()
-        self._transform_ns: int | None = None
+        self._transform_ns: dict[str, int] = {}
+        self._transforms_went_back = False
         self._start_over()
 
     def add_image(self, stream: int, message: Message) -> None:
@@ -48,7 +51,8 @@ class Feed:
             self.dropped["bad_stamp"] += 1
             return
         if went_back(self._latest_ns.get(stream), stamp):
-            self._intake.forget_motion()
+            if not self._transforms_went_back:
+                self._forget_motion()
             self._start_over()
         self._latest_ns[stream] = stamp
         self._pair(stream, message)
@@ -68,9 +72,14 @@ class Feed:
             except InputError:
                 self.dropped["bad_transform"] += 1
                 continue
-            self._intake.add_transform(stamped, static=static)
             if not static:
-                self._transform_ns = stamp_of(stamped)
+                child, stamp = stamped.child_frame_id, stamp_of(stamped)
+                # A buffer would discard all that follows a reset, or one stamp far ahead.
+                if went_back(self._transform_ns.get(child), stamp + _TRANSFORM_DISORDER_NS):
+                    self._forget_motion()
+                    self._transforms_went_back = True
+                self._transform_ns[child] = stamp
+            self._intake.add_transform(stamped, static=static)
 
     def in_order(self, *, ended: bool = False) -> Iterator[Frame]:
         """Yield every frame that is ready, oldest first. At the end, none waits any longer."""
@@ -78,9 +87,9 @@ class Feed:
             try:
                 frame = self._assembler.assemble(*self._waiting[0][:2])
             except InputError as error:
-                if isinstance(error, MissingTransformError) and not ended:
-                    if len(self._waiting) < MAX_WAITING_PAIRS:
-                        return
+                may_come = isinstance(error, MissingTransformError) and not error.too_old
+                if may_come and not ended and len(self._waiting) < MAX_WAITING_PAIRS:
+                    return
                 self._give_up(error)
             else:
                 self._waiting.popleft()
@@ -98,9 +107,9 @@ class Feed:
                 frame = self._assembler.assemble(pair.colour, pair.depth)
             except InputError as error:
                 failure = error
-                if isinstance(error, MissingTransformError):
-                    if time.monotonic() - pair.arrived < patience_s:
-                        continue
+                fresh = time.monotonic() - pair.arrived < patience_s
+                if fresh and isinstance(error, MissingTransformError):
+                    continue
             for _ in range(index):
                 self._waiting.popleft()
                 self.dropped["overtaken"] += 1
@@ -129,6 +138,10 @@ class Feed:
             "rate, and synchronise them in the driver (enable_sync:=true)."
         )
 
+    def _forget_motion(self) -> None:
+        self._intake.forget_motion()
+        self._transform_ns.clear()
+
     def _start_over(self) -> None:
         self.dropped["overtaken"] += len(self._waiting)
         self._waiting.clear()
@@ -137,6 +150,7 @@ class Feed:
         self._pair = self._intake.pairer(round(self._settings.max_skew * NS), self._paired)
 
     def _paired(self, colour: Message, depth: Message) -> None:
+        self._transforms_went_back = False
         self.skew_ns = abs(stamp_of(colour) - stamp_of(depth))
         self._waiting.append(_Pair(colour, depth, time.monotonic()))
         if len(self._waiting) > MAX_WAITING_PAIRS:
@@ -150,13 +164,6 @@ class Feed:
             self.dropped["invalid"] += 1
             return
         self.dropped["no_transform"] += 1
-        if self._transform_ns is None:
-            return
-        gap_ns = abs(self._transform_ns - stamp)
-        if gap_ns > _OTHER_CLOCK_S * NS:
-            self.problem += (
-                f". Images and transforms are {gap_ns / NS:.0f} s apart. {_CLOCK_ADVICE}"
-            )
-        elif gap_ns < HISTORY_NS and error.too_old:
-            # One transform stamped far ahead makes a buffer discard all that follow it.
-            self._intake.forget_motion()
+        gap_s = max((abs(ns - stamp) / NS for ns in self._transform_ns.values()), default=0)
+        if gap_s > _OTHER_CLOCK_S:
+            self.problem += f". Images and transforms are {gap_s:.0f} s apart. {_CLOCK_ADVICE}"

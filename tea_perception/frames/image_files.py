@@ -1,6 +1,7 @@
 """Reading and writing image files."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import cv2
@@ -13,6 +14,7 @@ from tea_perception.files import replacing
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 MAX_PHOTOGRAPH_PIXELS = 80_000_000
+_EXIF_ORIENTATION = 274
 
 
 def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
@@ -20,7 +22,8 @@ def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
     return sorted(
         path
         for path in folder.glob("**/*" if recursive else "*")
-        if path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
+        if path.suffix.lower() in IMAGE_SUFFIXES
+        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
 
 
@@ -50,18 +53,15 @@ def picture_paths(folder: Path, images: Iterable[Path]) -> dict[Path, Path]:
 
 def open_image(path: Path) -> Image.Image:
     """Return the decoded image, turned upright as its EXIF data asks."""
-    try:
-        with Image.open(path) as image:
-            if image.width * image.height > MAX_PHOTOGRAPH_PIXELS:
-                raise ValueError(
-                    f"{image.width}×{image.height} is over the limit of "
-                    f"{MAX_PHOTOGRAPH_PIXELS:,} pixels"
-                )
-            return ImageOps.exif_transpose(image)
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist") from None
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} is not a readable image: {error}") from error
+    with _opened(path) as image:
+        return ImageOps.exif_transpose(image)
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    """Return the width and height that `open_image` would give."""
+    with _opened(path) as image:
+        on_its_side = image.getexif().get(_EXIF_ORIENTATION) in (5, 6, 7, 8)
+        return (image.height, image.width) if on_its_side else image.size
 
 
 def read_rgb(path: Path) -> Pixels:
@@ -77,3 +77,19 @@ def write_rgb(path: Path, rgb: Pixels) -> None:
     _, encoded = cv2.imencode(path.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
     with replacing(path) as scratch:
         scratch.write_bytes(encoded.tobytes())
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    try:
+        with Image.open(path) as image:
+            if image.width * image.height > MAX_PHOTOGRAPH_PIXELS:
+                raise ValueError(
+                    f"{image.width}×{image.height} is over the limit of "
+                    f"{MAX_PHOTOGRAPH_PIXELS:,} pixels"
+                )
+            yield image
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist") from None
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{path} is not a readable image: {error}") from error

@@ -48,7 +48,9 @@ class RealSense:
             profile = self._pipeline.start(config)
         except RuntimeError as error:
             if recording:
-                raise InputError(f"{recording} is no colour and depth recording: {error}") from error
+                raise InputError(
+                    f"{recording} is no colour and depth recording: {error}"
+                ) from error
             raise DisconnectedError(
                 f"the camera cannot stream preset {preset} at {rate} Hz ({error}). Use a USB 3 "
                 "port and cable, and close other programs that use it."

@@ -10,6 +10,9 @@ from tea_perception.frames.folder import is_frame_folder, read_folder
 from tea_perception.frames.frame import Frame
 from tea_perception.settings import Settings
 
+BUNDLED = Path(__file__).parents[1] / "recording"
+"""A short simulated pass, with its truth."""
+
 
 def open_source(
     source: str | Path,

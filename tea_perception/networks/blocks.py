@@ -54,6 +54,13 @@ class Sppf(nn.Module):
         return self.mix(torch.cat([self.bypass(x), self.reduce(self.pyramid(self.entry(x)))], 1))
 
 
+class Spp(Sppf):
+    """The base model's form, with the three pools side by side."""
+
+    def pyramid(self, x: Tensor) -> Tensor:
+        return torch.cat([x, *(nn.functional.max_pool2d(x, k, 1, k // 2) for k in (5, 9, 13))], 1)
+
+
 class Cbam(nn.Module):
     """Channel attention, then spatial attention (Woo et al. 2018).
 

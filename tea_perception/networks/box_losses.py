@@ -1,18 +1,25 @@
-"""Box similarity measures. Boxes are (..., 4) `xyxy` and are compared pair by pair."""
+"""The box losses that Hong et al. 2024 compare. Boxes are (..., 4) `xyxy`, taken pair by pair."""
+
+import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
+NWD_SCALE_PX = 36.0
+"""The paper's C: about the mean side of a training box at the network's input."""
+_TINY = 1e-7
+
+BoxLoss = Callable[[Tensor, Tensor], Tensor]
+
 
 def iou(a: Tensor, b: Tensor) -> Tensor:
     """Intersection over union."""
-    sides = torch.minimum(a[..., 2:], b[..., 2:]) - torch.maximum(a[..., :2], b[..., :2])
-    shared = sides.clamp(min=0).prod(-1)
-    areas = (a[..., 2:] - a[..., :2]).prod(-1) + (b[..., 2:] - b[..., :2]).prod(-1)
-    return shared / (areas - shared + 1e-7)
+    shared, union = _shared_and_union(a, b)
+    return shared / union
 
 
-def nwd(a: Tensor, b: Tensor, scale_px: float) -> Tensor:
+def nwd(a: Tensor, b: Tensor, scale_px: float = NWD_SCALE_PX) -> Tensor:
     """Normalised Wasserstein distance (Wang et al. 2021): 1 for equal boxes.
 
     Unlike IoU it still has a slope when small boxes do not touch.
@@ -22,6 +29,61 @@ def nwd(a: Tensor, b: Tensor, scale_px: float) -> Tensor:
     return torch.exp(-torch.linalg.vector_norm(centre_and_half_size, dim=-1) / scale_px)
 
 
-def nwd_iou_loss(a: Tensor, b: Tensor, scale_px: float, alpha: float = 0.5) -> Tensor:
-    """The box loss of Hong et al. 2024."""
-    return alpha * (1 - nwd(a, b, scale_px)) + (1 - alpha) * (1 - iou(a, b))
+def nwd_iou_loss(a: Tensor, b: Tensor, alpha: float = 0.5) -> Tensor:
+    return alpha * (1 - nwd(a, b)) + (1 - alpha) * (1 - iou(a, b))
+
+
+def giou_loss(a: Tensor, b: Tensor) -> Tensor:
+    """Adds the empty share of the enclosing box (Rezatofighi et al. 2019)."""
+    shared, union = _shared_and_union(a, b)
+    return 2 - shared / union - union / (_enclosing_sides(a, b).prod(-1) + _TINY)
+
+
+def diou_loss(a: Tensor, b: Tensor) -> Tensor:
+    """Adds the squared distance between the centres (Zheng et al. 2020)."""
+    low, high = (a - b).chunk(2, -1)
+    diagonal2 = _enclosing_sides(a, b).square().sum(-1) + _TINY
+    return 1 - iou(a, b) + ((low + high) / 2).square().sum(-1) / diagonal2
+
+
+def ciou_loss(a: Tensor, b: Tensor) -> Tensor:
+    """DIoU plus a term for the aspect ratio (Zheng et al. 2020)."""
+    angle_a, angle_b = (torch.atan2(*_sides(box).unbind(-1)) for box in (a, b))
+    v = (2 / math.pi * (angle_a - angle_b)).square()
+    return diou_loss(a, b) + (v / (1 - iou(a, b) + v + _TINY)).detach() * v
+
+
+def alpha_iou_loss(a: Tensor, b: Tensor, alpha: float = 3.0) -> Tensor:
+    """A power of IoU, which stresses boxes that nearly fit (He et al. 2021)."""
+    return 1 - iou(a, b) ** alpha
+
+
+def mpdiou_loss(a: Tensor, b: Tensor, image_diagonal_px: float) -> Tensor:
+    """Adds the squared distances between like corners (Ma and Xu 2023)."""
+    return 1 - iou(a, b) + (a - b).square().sum(-1) / image_diagonal_px**2
+
+
+def box_loss_named(name: str, image_side_px: int) -> BoxLoss:
+    losses: dict[str, BoxLoss] = {
+        "nwd-iou": nwd_iou_loss,
+        "ciou": ciou_loss,
+        "diou": diou_loss,
+        "giou": giou_loss,
+        "alpha-iou": alpha_iou_loss,
+        "mpdiou": lambda a, b: mpdiou_loss(a, b, math.sqrt(2) * image_side_px),
+    }
+    return losses[name]
+
+
+def _sides(xyxy: Tensor) -> Tensor:
+    return xyxy[..., 2:] - xyxy[..., :2]
+
+
+def _enclosing_sides(a: Tensor, b: Tensor) -> Tensor:
+    return torch.maximum(a[..., 2:], b[..., 2:]) - torch.minimum(a[..., :2], b[..., :2])
+
+
+def _shared_and_union(a: Tensor, b: Tensor) -> tuple[Tensor, Tensor]:
+    sides = torch.minimum(a[..., 2:], b[..., 2:]) - torch.maximum(a[..., :2], b[..., :2])
+    shared = sides.clamp(min=0).prod(-1)
+    return shared, _sides(a).prod(-1) + _sides(b).prod(-1) - shared + _TINY

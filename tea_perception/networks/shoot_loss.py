@@ -6,18 +6,17 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from tea_perception.networks.box_losses import iou, nwd_iou_loss
+from tea_perception.networks.box_losses import BoxLoss, iou, nwd_iou_loss
 from tea_perception.networks.yolov7_tiny import (
     ANCHOR_SHAPES,
     MASK_STRIDE,
     STRIDES,
+    Candidates,
     cell_grid,
     decode,
     score_logits,
 )
 
-NWD_SCALE_PX = 36.0
-"""The paper's C: about the mean side of a training box at the network's input."""
 ANCHORS_A_SHOOT = 10
 SCRAP_SHARE = 0.35
 """A shoot of which less shows is neither a target nor background."""
@@ -34,8 +33,18 @@ class Targets(NamedTuple):
     mask: Tensor  # (B, H/2, W/2) in 0..1
 
 
-def shoot_loss(raw: Tensor, mask_logits: Tensor, targets: Targets) -> dict[str, Tensor]:
-    """Return the weighted terms, whose sum is the loss."""
+def shoot_loss(
+    raw: Tensor,
+    mask_logits: Tensor,
+    targets: Targets,
+    box_loss: BoxLoss = nwd_iou_loss,
+    remembered: tuple[Tensor, Tensor] | None = None,
+) -> dict[str, Tensor]:
+    """Return the weighted terms, whose sum is the loss.
+
+    `remembered` holds the outputs of the network as it was before this run. They stand in for
+    missing keypoints and masks, which training on boxes alone would otherwise ruin.
+    """
     height, width = (side * MASK_STRIDE for side in mask_logits.shape[1:])
     grid = cell_grid(height, width).to(raw.device)
     shoot, cell, anchor, quality = _assign(raw.detach(), grid, targets, height, width)
@@ -50,32 +59,26 @@ def shoot_loss(raw: Tensor, mask_logits: Tensor, targets: Targets) -> dict[str, 
     score = functional.binary_cross_entropy_with_logits(scores, wanted, counted.float())
     score = score * scores.numel() / quality.sum().clamp(min=1)
 
-    box = nwd_iou_loss(found.xyxy, targets.xyxy[shoot], NWD_SCALE_PX)
+    box = box_loss(found.xyxy, targets.xyxy[shoot])
     # The leaves of a half-hidden shoot cannot be counted, so its grade says less.
     grade = functional.cross_entropy(found.grade_logits, targets.grade[shoot], reduction="none")
     grade = grade * targets.share[shoot] ** 2
 
-    # A point marked in a photograph has no depth.
-    known = targets.keypoints[shoot, :, :3].isfinite()
-    labelled = known[..., 0]
-    points = targets.keypoints[shoot].nan_to_num()
-    error_px = ((found.keypoints_xyz - points[..., :3]).abs() * known).sum(-1)
-    error_px = error_px / known.sum(-1).clamp(min=1)
+    points, mask, former_spread = targets.keypoints[shoot], targets.mask, None
+    if remembered:
+        former = decode(remembered[0][image, cell].float(), grid[cell], anchor)
+        recalled = torch.cat([former.keypoints_xyz, former.visible_logits.sigmoid()[..., None]], -1)
+        points, former_spread = points.where(points.isfinite(), recalled), former.spread_px
+        mask = mask.where(mask.isfinite(), remembered[1].float().sigmoid())
     size_px = (targets.xyxy[shoot, 2:] - targets.xyxy[shoot, :2]).amax(1, keepdim=True) + 8
-    # A Laplace likelihood teaches the spread; detached, it cannot excuse a hard keypoint.
-    spread = error_px.detach() / found.spread_px + (found.spread_px / size_px).log()
-    visible = functional.binary_cross_entropy_with_logits(
-        found.visible_logits, points[..., 3], reduction="none"
-    )
-    keypoint = (10 * error_px / size_px + 0.1 * spread + 0.2 * visible) * labelled
-    keypoint = keypoint.sum(1) / labelled.sum(1).clamp(min=1)
+    keypoint = _keypoint_loss(found, points, size_px, former_spread)
 
     return {
         "score": score,
         "box": 5.0 * (box * weight).sum(),
         "grade": 1.5 * (grade * weight).sum(),
         "keypoint": 2.0 * (keypoint * weight).sum(),
-        "mask": _mask_loss(mask_logits, targets.mask),
+        "mask": _mask_loss(mask_logits, mask),
     }
 
 
@@ -96,7 +99,7 @@ def _assign(
     image = targets.image[shoots, None].expand_as(cell)
     boxes = decode(raw[image, cell].flatten(0, 1), grid[cell].flatten(0, 1), anchor.flatten()).xyxy
     boxes = boxes.view(*cell.shape, 4)
-    fit = 1 - nwd_iou_loss(boxes, xyxy[:, None], NWD_SCALE_PX)
+    fit = 1 - nwd_iou_loss(boxes, xyxy[:, None])
     alignment = score_logits(raw)[image, cell, anchor].sigmoid().sqrt() * fit**8
     alignment, best = alignment.topk(ANCHORS_A_SHOOT, 1)
     best_iou = iou(boxes, xyxy[:, None]).gather(1, best).amax(1, keepdim=True)
@@ -130,6 +133,25 @@ def _scrap_cells(grid: Tensor, targets: Targets, batch: int) -> Tensor:
     xyxy = targets.xyxy[scraps, None] + grid.new_tensor([-4, -4, 4, 4])
     inside = ((grid[:, :2] >= xyxy[..., :2]) & (grid[:, :2] <= xyxy[..., 2:])).all(-1)
     return grid.new_zeros(batch, len(grid)).index_add(0, targets.image[scraps], inside.float()) > 0
+
+
+def _keypoint_loss(
+    found: Candidates, points: Tensor, size_px: Tensor, wanted_spread_px: Tensor | None
+) -> Tensor:
+    """Return (N,). The spread is taught the keypoint's own error, unless another is given."""
+    # A point marked in a photograph has no depth.
+    known, points = points[..., :3].isfinite(), points.nan_to_num()
+    error_px = ((found.keypoints_xyz - points[..., :3]).abs() * known).sum(-1)
+    error_px = error_px / known.sum(-1).clamp(min=1)
+    # A Laplace likelihood teaches the spread; detached, it cannot excuse a hard keypoint.
+    wanted_spread_px = error_px.detach() if wanted_spread_px is None else wanted_spread_px
+    spread = wanted_spread_px / found.spread_px + (found.spread_px / size_px).log()
+    visible = functional.binary_cross_entropy_with_logits(
+        found.visible_logits, points[..., 3], reduction="none"
+    )
+    labelled = known[..., 0]
+    loss = (10 * error_px / size_px + 0.1 * spread + 0.2 * visible) * labelled
+    return loss.sum(1) / labelled.sum(1).clamp(min=1)
 
 
 def _mask_loss(logits: Tensor, wanted: Tensor) -> Tensor:

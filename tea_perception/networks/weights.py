@@ -26,11 +26,15 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
         raise InputError(f"{path} is not a readable safetensors file: {error}") from error
 
 
+def build_network(info: ModelInfo) -> ImprovedYoloV7Tiny:
+    return ImprovedYoloV7Tiny(info.width, info.cbam, info.pooling)
+
+
 def load_network(path: Path) -> tuple[ImprovedYoloV7Tiny, ModelInfo]:
     """Return the network in a model file, ready for inference."""
     tensors, metadata = read_tensors(path)
     info = ModelInfo.from_metadata(metadata, path)
-    network = ImprovedYoloV7Tiny(info.width)
+    network = build_network(info)
     try:
         network.load_state_dict(tensors)
     except RuntimeError as error:

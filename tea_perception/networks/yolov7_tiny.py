@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from tea_perception.grades import GRADES, KEYPOINTS
-from tea_perception.networks.blocks import Cbam, Conv, Elan, Sppf
+from tea_perception.networks.blocks import Cbam, Conv, Elan, Spp, Sppf
 
 STRIDES = (8, 16, 32)
 ANCHOR_SIDES_PX = (24.0, 56.0, 128.0)
@@ -63,22 +63,29 @@ class MaskHead(nn.Module):
 
 
 class ImprovedYoloV7Tiny(nn.Module):
-    """`width` scales every channel count; 1.0 is the published network."""
+    """`width` scales every channel count; 1.0 is the published network.
 
-    def __init__(self, width: float = 0.5) -> None:
+    `cbam` lists the strides of the heads that get attention. The base model has none, and `spp`.
+    """
+
+    def __init__(self, width: float = 0.5, cbam: str = "8", pooling: str = "sppf") -> None:
         super().__init__()
+        pyramid = Sppf if pooling == "sppf" else Spp
         c32, c64, c128, c256, c512 = (max(round(c * width), 4) for c in (32, 64, 128, 256, 512))
         self.stage4 = nn.Sequential(Conv(3, c32, 3, 2), Conv(c32, c64, 3, 2), Elan(c64, c64))
         self.stage8 = nn.Sequential(nn.MaxPool2d(2), Elan(c64, c128))
         self.stage16 = nn.Sequential(nn.MaxPool2d(2), Elan(c128, c256))
-        self.stage32 = nn.Sequential(nn.MaxPool2d(2), Elan(c256, c512), Sppf(c512, c256))
+        self.stage32 = nn.Sequential(nn.MaxPool2d(2), Elan(c256, c512), pyramid(c512, c256))
         self.from32, self.side16 = Conv(c256, c128), Conv(c256, c128)
         self.down16 = Elan(2 * c128, c128)
         self.from16, self.side8 = Conv(c128, c64), Conv(c128, c64)
         self.down8 = Elan(2 * c64, c64)
         self.to16, self.up16 = Conv(c64, c128, 3, 2), Elan(2 * c128, c128)
         self.to32, self.up32 = Conv(c128, c256, 3, 2), Elan(2 * c256, c256)
-        self.heads = nn.ModuleList([Head(c64, True), Head(c128, False), Head(c256, False)])
+        self.heads = nn.ModuleList(
+            Head(channels, str(stride) in cbam.split(","))
+            for channels, stride in zip((c64, c128, c256), STRIDES, strict=True)
+        )
         self.mask = MaskHead(c64, c64)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor]:

@@ -89,9 +89,9 @@ class Tracker:
 
     def _row_of(self, pick_id: str) -> Ints:
         prefix, _, number = pick_id.strip().partition("-")
-        if prefix == self._prefix and number.isdecimal() and len(number) < 19:
-            if len(row := np.flatnonzero(self.tracks.number == int(number))):
-                return row
+        ours = prefix == self._prefix and number.isdecimal() and len(number) < 19
+        if ours and len(row := np.flatnonzero(self.tracks.number == int(number))):
+            return row
         raise InputError(f"no shoot has the id {pick_id[:40]!r}; it may be from before a reset")
 
     def _forget(self, now_ns: int, settings: Settings, *, fixed: bool) -> None:

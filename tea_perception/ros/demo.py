@@ -1,13 +1,9 @@
 """Replays a recording over DDS into the picking node, and prints what a subscriber receives."""
 
 import argparse
-import json
 import secrets
-import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -23,15 +19,15 @@ from tea_perception.errors import InputError, report
 from tea_perception.frames.decoding import decode_colour
 from tea_perception.frames.folder import is_frame_folder
 from tea_perception.frames.image_files import write_rgb
-from tea_perception.frames.sources import locate_source, open_source
+from tea_perception.frames.sources import BUNDLED, locate_source, open_source
 from tea_perception.ros.isolation import isolate
 from tea_perception.ros.listener import Listener, record_of
+from tea_perception.ros.processes import node_process
 from tea_perception.settings import Settings
 from tea_perception.simulation.matching import match
 from tea_perception.simulation.scoring import score
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
 
-BUNDLED = Path(__file__).parents[1] / "recording"
 FRAMES_A_SECOND = 5
 MIN_FRAMES = 8
 _PATIENCE_S = 60
@@ -88,6 +84,7 @@ def _listen(
     """Run both nodes. Return the list for each frame, and the last annotated image."""
     isolate()
     namespace = f"/demo_{secrets.token_hex(4)}"
+    own_tf = [f"/{topic}:={namespace}/{topic}" for topic in ("tf", "tf_static")]
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
     listener, executor, pictures = Listener(namespace=namespace), SingleThreadedExecutor(), []
     executor.add_node(listener)
@@ -97,13 +94,13 @@ def _listen(
 
     listener.create_subscription(Image, "tea/annotated", keep, 1)
     try:
-        with _node("picking_node", namespace, picking) as node:
+        with node_process("picking_node", namespace, picking, *own_tf) as node:
             deadline = time.monotonic() + _PATIENCE_S
             while not listener.count_publishers("tea/picking_points"):
                 executor.spin_once(0.05)
                 if node.poll() is not None or time.monotonic() > deadline:
                     raise InputError("the picking node did not start")
-            with _node("replay_node", namespace, replay) as player:
+            with node_process("replay_node", namespace, replay, *own_tf) as player:
                 while player.poll() is None and node.poll() is None:
                     executor.spin_once(0.05)
             deadline = time.monotonic() + 0.5
@@ -120,24 +117,6 @@ def _listen(
     frame_id = picking["target_frame"] or pictures[0].header.frame_id
     lists = [record_of(m) for m in listener.lists if m.header.frame_id == str(frame_id).lstrip("/")]
     return lists, decode_colour(pictures[0])
-
-
-@contextmanager
-def _node(
-    name: str, namespace: str, parameters: dict[str, object]
-) -> Iterator["subprocess.Popen[bytes]"]:
-    command = [sys.executable, "-m", f"tea_perception.ros.{name}", "--ros-args"]
-    command += ["--log-level", "error", "-r", f"__ns:={namespace}"]
-    for topic in "tf", "tf_static":
-        command += ["-r", f"/{topic}:={namespace}/{topic}"]
-    for key, value in parameters.items():
-        # JSON is YAML, and keeps a path with odd characters a string.
-        command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-    with subprocess.Popen(command) as process:
-        try:
-            yield process
-        finally:
-            process.terminate()
 
 
 def _print_picks(record: records.Record, truth: Truth | None) -> None:

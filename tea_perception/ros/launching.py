@@ -5,12 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python.packages import get_package_share_directory
-from launch import LaunchContext
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchContext
 
 PACKAGE = "tea_perception"
 INPUTS = {
@@ -85,7 +86,10 @@ def picking(topics: Any = lambda _: {}, defaults: Mapping[str, Any] | None = Non
         **{name: f"The topic for {topic}." for name, topic in INPUTS.items()},
     }
     return [
-        *(DeclareLaunchArgument(n, default_value="", description=d) for n, d in descriptions.items()),
+        *(
+            DeclareLaunchArgument(n, default_value="", description=d)
+            for n, d in descriptions.items()
+        ),
         DeclareLaunchArgument("rviz", default_value="false", description="Open a ready view."),
         OpaqueFunction(function=start),
     ]

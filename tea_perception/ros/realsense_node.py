@@ -65,7 +65,11 @@ class RealSenseNode(Node):
             else:
                 settings = self._settings
                 self._camera = self._sdk.RealSense(
-                    settings.preset, settings.rate, settings.serial, settings.recording, self._sdk_context
+                    settings.preset,
+                    settings.rate,
+                    settings.serial,
+                    settings.recording,
+                    self._sdk_context,
                 )
                 self._heard_at = time.monotonic()
         except self._sdk.DisconnectedError as error:
@@ -83,13 +87,19 @@ class RealSenseNode(Node):
     def _forward(self, camera: "RealSense") -> None:
         if (pair := camera.read(0.1)) is None:
             if time.monotonic() - self._heard_at > SILENCE_S:
-                cause = "colour and depth are never of one moment" if camera.unpaired else "no frames come"
+                cause = (
+                    "colour and depth are never of one moment"
+                    if camera.unpaired
+                    else "no frames come"
+                )
                 raise self._sdk.DisconnectedError(f"{cause}; opening the camera again")
             return
         self._heard_at, self._problem, camera.unpaired = time.monotonic(), "", 0
         age_ns = round(1e6 * self._sdk.age_ms(pair[0], 1000 * time.time()))
         stamp_ns = max(self.get_clock().now().nanoseconds - age_ns, 0)
-        for topic, message in bag_writer.messages_of(camera.frame(*pair, stamp_ns, self._frame_id), float_depth=True):
+        for topic, message in bag_writer.messages_of(
+            camera.frame(*pair, stamp_ns, self._frame_id), float_depth=True
+        ):
             self._publisher.publish(topic.removeprefix("/camera/"), from_rosbags(message))
 
     def _close(self) -> None:

@@ -61,8 +61,7 @@ class StockIntake(StockDecoder):
             return pose_of(self._buffer.lookup_transform(target, source, stamp).transform)
         except self._tf2.TransformException as error:
             raise MissingTransformError(
-                f"no transform from {source!r} to {target!r} at {stamp_ns / NS:.3f} s: {error}",
-                too_old="past" in str(error) or "only time" in str(error),
+                f"no transform from {source!r} to {target!r} at {stamp_ns / NS:.3f} s: {error}"
             ) from error
 
     def forget_motion(self) -> None:

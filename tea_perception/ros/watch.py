@@ -125,7 +125,7 @@ class Watch:
             "processing, ms": f"{1000 * (time.perf_counter() - started):.1f}",
             "delay, ms": f"{(self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6:.1f}",
         }
-        if frame.has_depth(settings.min_depth):
+        if result.picks or frame.has_depth(settings.min_depth):
             self._judge(OK, _summary(result))
         else:
             self._judge(

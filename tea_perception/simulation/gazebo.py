@@ -87,4 +87,9 @@ def environment_for(prefix: Path) -> dict[str, str]:
 def _private(home: Path) -> dict[str, str]:
     """Settings under which this Gazebo meets no other, on this machine or beyond it."""
     partition = f"tea_{uuid.uuid4().hex}"
-    return {"GZ_IP": "127.0.0.1", "GZ_PARTITION": partition, "GZ_HOMEDIR": str(home), "GZ_RELAY": ""}
+    return {
+        "GZ_IP": "127.0.0.1",
+        "GZ_PARTITION": partition,
+        "GZ_HOMEDIR": str(home),
+        "GZ_RELAY": "",
+    }

@@ -38,10 +38,5 @@ def _repaired(image: LabelledImage, repairs: dict[str, Any]) -> LabelledImage:
         labels[index] = replace(labels[index], share=0.0)
     for grade, *indices in repairs.get("join", []):
         parts = [labels.pop(index) for index in indices]
-        boxes = np.array([part.xyxy for part in parts])
-        labels[indices[0]] = Label(
-            grade_named(grade),
-            np.concatenate([boxes[:, :2].min(0), boxes[:, 2:].max(0)]),
-            tuple(polygon for part in parts for polygon in part.polygons),
-        )
+        labels[indices[0]] = Label.joined(grade_named(grade), parts)
     return replace(image, labels=tuple(labels.values()))

@@ -18,6 +18,7 @@ from tea_perception.errors import InputError
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.grades import GRADES
 from tea_perception.training.labels import LabelledImage
+from tea_perception.training.mistakes import NAMES, Outcome, confusion, outcomes
 
 FLOOR_THRESHOLD = 0.001
 """Average precision wants nearly every candidate."""
@@ -33,6 +34,8 @@ class Figures:
     ap: float
     precision: float
     recall: float
+    curve: list[float]
+    """Precision at recalls of 0, 0.01, ... 1."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class Evaluation:
     mean_ap: float
     grades: dict[str, Figures]
     ungraded: Figures
+    confusion: list[list[int]]
+    """Labels by detections, in the order of `mistakes.NAMES`."""
 
     def table(self) -> str:
         rows = [*self.grades.items(), ("ignored", self.ungraded)]
@@ -56,19 +61,25 @@ class Evaluation:
                 ),
                 f"mAP@0.5 {self.mean_ap:.3f}. Precision and recall are at threshold "
                 f"{self.threshold:.2f}; F1 is best at {self.best_threshold:.2f}.",
+                f"\n{'labelled':8}" + "".join(f"{'as ' + name:>11}" for name in NAMES),
+                *(
+                    f"{name:8}" + "".join(f"{count:11}" for count in counts)
+                    for name, counts in zip(NAMES, self.confusion, strict=True)
+                ),
             ]
         )
 
 
-def evaluate_model(model: str, images: Sequence[LabelledImage]) -> Evaluation:
-    detector = Detector(model)
+def evaluate_model(
+    detector: Detector, images: Sequence[LabelledImage], threshold: float = 0.0
+) -> tuple[Evaluation, list[Outcome]]:
     found = [detect_photograph(detector, read_rgb(image.path), FLOOR_THRESHOLD) for image in images]
-    return evaluate(images, found, detector.info.threshold)
+    return evaluate(images, found, threshold or detector.info.threshold)
 
 
 def evaluate(
     images: Sequence[LabelledImage], found: Sequence[Shoots], threshold: float
-) -> Evaluation:
+) -> tuple[Evaluation, list[Outcome]]:
     """Hold each image's detections against its labels."""
     truth = [
         _record(index, label.grade, label.xyxy)
@@ -89,9 +100,10 @@ def evaluate(
     }
     ungraded = _Curve(truth, detections, len(images), list(range(len(GRADES))))
     mean_ap = float(np.mean([figures.ap for figures in grades.values()]))
-    return Evaluation(
-        threshold, ungraded.best_threshold(), mean_ap, grades, ungraded.figures(threshold)
-    )
+    pairs = zip(images, found, strict=True)
+    each = [outcome for image, shoots in pairs for outcome in outcomes(image, shoots, threshold)]
+    best, overall = ungraded.best_threshold(), ungraded.figures(threshold)
+    return Evaluation(threshold, best, mean_ap, grades, overall, confusion(each)), each
 
 
 class _Curve:
@@ -112,7 +124,7 @@ class _Curve:
             coco.evaluate()
             coco.accumulate()
         matches = [match for match in coco.evalImgs if match]
-        self.ap = float(coco.eval["precision"].mean())
+        self.curve = coco.eval["precision"].ravel()
         self.labels = sum(len(match["gtIds"]) for match in matches)
         self.score = np.concatenate([match["dtScores"] for match in matches])
         self.right = np.concatenate([match["dtMatches"][0] > 0 for match in matches])
@@ -120,7 +132,8 @@ class _Curve:
     def figures(self, threshold: float) -> Figures:
         right = self.right[self.score >= threshold]
         hits = int(right.sum())
-        return Figures(self.labels, self.ap, hits / max(len(right), 1), hits / self.labels)
+        ap, precision = float(self.curve.mean()), hits / max(len(right), 1)
+        return Figures(self.labels, ap, precision, hits / self.labels, self.curve.round(4).tolist())
 
     def best_threshold(self) -> float:
         def f1(threshold: float) -> float:

@@ -1,5 +1,6 @@
 """Labelled photographs, whatever format they came in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -24,10 +25,24 @@ class Label:
 
     @classmethod
     def from_outline(cls, grade: int, polygon: Floats) -> "Label":
-        return cls(grade, np.concatenate([polygon.min(0), polygon.max(0)]), (polygon,))
+        return cls(grade, _bounds(polygon), (polygon,))
+
+    @classmethod
+    def from_corners(cls, grade: int, corners: Floats) -> "Label":
+        """A box may have been drawn from any corner."""
+        return cls(grade, _bounds(corners))
+
+    @classmethod
+    def joined(cls, grade: int, parts: Sequence["Label"]) -> "Label":
+        corners = np.reshape([part.xyxy for part in parts], (-1, 2))
+        return cls(grade, _bounds(corners), tuple(p for part in parts for p in part.polygons))
 
 
 @dataclass(frozen=True)
 class LabelledImage:
     path: Path
     labels: tuple[Label, ...]
+
+
+def _bounds(points_xy: Floats) -> Floats:
+    return np.concatenate([points_xy.min(0), points_xy.max(0)])

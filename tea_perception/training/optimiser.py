@@ -1,13 +1,17 @@
-"""Muon for the convolutions and AdamW for the rest."""
+"""Muon for the convolutions and AdamW for the rest, or plain SGD."""
+
+from functools import partial
 
 import torch
 from torch import Tensor, nn
+
+from tea_perception.training.recipe import Recipe
 
 
 class Optimiser:
     """Steps a channels-last network. Muon (Jordan et al. 2024) sees each kernel as a matrix."""
 
-    def __init__(self, network: nn.Module, weight_decay: float) -> None:
+    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         # Output layers, which have a bias, and the stem, which sees raw colour, do better on AdamW.
         self._kernels = [
             layer.weight
@@ -17,12 +21,15 @@ class Optimiser:
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
         taken = {id(kernel) for kernel in self._kernels}
         rest = [p for p in network.parameters() if id(p) not in taken]
-        self._parts = {
-            "muon": torch.optim.Muon(
-                self._matrices, weight_decay=weight_decay, adjust_lr_fn="match_rms_adamw"
-            ),
-            "adamw": torch.optim.AdamW(rest, weight_decay=0.0, fused=True),
-        }
+        self._parts: dict[str, torch.optim.Optimizer]
+        decay = recipe.weight_decay
+        if recipe.optimiser == "sgd":
+            sgd = partial(torch.optim.SGD, momentum=0.9, nesterov=True)
+            self._parts = {"kernels": sgd(self._matrices, weight_decay=decay), "rest": sgd(rest)}
+        else:
+            muon = partial(torch.optim.Muon, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
+            adamw = torch.optim.AdamW(rest, weight_decay=0.0, fused=True)
+            self._parts = {"muon": muon(self._matrices), "adamw": adamw}
 
     def step(self, learning_rate: float) -> None:
         for matrix, kernel in zip(self._matrices, self._kernels, strict=True):

@@ -1,16 +1,19 @@
 """Everything that decides a training run's result."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from tea_perception.detection.model_info import ModelInfo
 from tea_perception.errors import InputError
 from tea_perception.frames.image_files import images_in
 from tea_perception.training.corrections import apply_corrections
 from tea_perception.training.data_sets import read_split
 from tea_perception.training.labels import LabelledImage
-from tea_perception.training.recipe import Recipe
+from tea_perception.training.recipe import SHAPE_OPTIONS, Recipe
 
 BACKGROUND_SHARE = 0.05
 
@@ -45,6 +48,38 @@ class Plan:
     def from_dict(cls, saved: dict[str, Any]) -> "Plan":
         sources = tuple(Source(**source) for source in saved["sources"])
         return cls(sources, saved["initial"], Recipe(**saved["recipe"]))
+
+    def info_after(self, info: ModelInfo, splits: list[list[LabelledImage]]) -> ModelInfo:
+        """Return a model's description with this run added."""
+        heads = set(info.trained_heads)
+        if any(label.polygons for split in splits for image in split for label in image.labels):
+            heads.add("mask")
+        if teaches_cuts(splits):
+            heads.add("keypoints")
+        # Names only: a model gets passed around, and paths tell of the machine that made it.
+        data = [
+            {
+                "name": Path(source.folder).name,
+                "images": len(split),
+                "share": source.share,
+                "background": source.background,
+                "corrected": bool(source.corrections),
+            }
+            for source, split in zip(self.sources, splits, strict=True)
+        ]
+        recipe = asdict(self.recipe) | {name: getattr(info, name) for name in SHAPE_OPTIONS}
+        return replace(
+            info,
+            input_size=self.recipe.input_size,
+            trained_heads=tuple(sorted(heads)),
+            provenance=(*info.provenance, {"data": data, "recipe": recipe}),
+        )
+
+
+def teaches_cuts(splits: list[list[LabelledImage]]) -> bool:
+    """Whether any keypoint has a depth, without which no cut can be placed."""
+    labels = (label for split in splits for image in split for label in image.labels)
+    return any(np.isfinite(label.keypoints[:, 2]).any() for label in labels)
 
 
 def weigh_sources(

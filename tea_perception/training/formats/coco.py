@@ -1,6 +1,7 @@
 """COCO JSON, with boxes and optional polygons and keypoints."""
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,29 +10,45 @@ import numpy as np
 
 from tea_perception.errors import InputError
 from tea_perception.files import replacing
+from tea_perception.frames.image_files import upright_size
 from tea_perception.grades import GRADES, KEYPOINTS, grade_named
+from tea_perception.training.formats.text import check_stated_size, read_text, within_image
 from tea_perception.training.labels import Label, LabelledImage
 
 FILE_NAME = "annotations.json"
 
 
-def read_images(path: Path) -> list[LabelledImage]:
-    """Read a file whose image names are relative to its folder."""
+def find_files(folder: Path, images: Sequence[Path]) -> list[Path]:
+    """Return the COCO files in a folder. A file named after an image is LabelMe's."""
+    stems = {image.stem for image in images}
+    others = (path for path in sorted(folder.glob("**/[!.]*.json")) if path.stem not in stems)
+    return [path for path in others if '"annotations"' in read_text(path)]
+
+
+def read_images(path: Path, candidates: Sequence[Path]) -> list[LabelledImage]:
+    """Read a file whose images lie beside it, or else are among the candidates."""
+    by_name, place = defaultdict(list), ""
+    for candidate in candidates:
+        by_name[candidate.name].append(candidate)
     try:
-        content = json.loads(path.read_bytes())
+        content = json.loads(read_text(path))
         names = {category["id"]: category["name"] for category in content["categories"]}
-        labels: dict[int, list[Label]] = {image["id"]: [] for image in content["images"]}
-        for annotation in content["annotations"]:
+        files, sizes = {}, {}
+        for image in content["images"]:
+            key, place = image["id"], f", image {image['id']}"
+            files[key] = _located(path, image["file_name"].replace("\\", "/"), by_name)
+            sizes[key] = upright_size(files[key])
+            check_stated_size(image.get("width", 0), image.get("height", 0), sizes[key])
+        labels: dict[Any, list[Label]] = {key: [] for key in files}
+        for number, annotation in enumerate(content["annotations"], 1):
+            key, place = annotation["image_id"], f", annotation {number}"
             grade = grade_named(names[annotation["category_id"]])
-            labels[annotation["image_id"]].append(_label(annotation, grade))
-        return [
-            LabelledImage(path.parent / image["file_name"], tuple(labels[image["id"]]))
-            for image in content["images"]
-        ]
+            labels[key].append(_label(annotation, grade, sizes[key]))
     except KeyError as error:
-        raise InputError(f"{path} is not complete COCO JSON: it lacks {error}") from error
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}{place} is not complete COCO: it lacks {error}") from error
+    except (AttributeError, TypeError, ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"{path}{place}: {error}") from error
+    return [LabelledImage(file, tuple(labels[key])) for key, file in files.items()]
 
 
 def write_images(path: Path, images: Sequence[LabelledImage], size_xy: tuple[int, int]) -> None:
@@ -55,8 +72,22 @@ def write_images(path: Path, images: Sequence[LabelledImage], size_xy: tuple[int
         scratch.write_text(json.dumps(content, separators=(",", ":")))
 
 
-def _label(annotation: dict[str, Any], grade: int) -> Label:
-    x, y, width, height = annotation["bbox"]
+def _located(path: Path, name: str, by_name: dict[str, list[Path]]) -> Path:
+    if (path.parent / name).is_file():
+        return path.parent / name
+    found = by_name[Path(name).name]
+    if len(found) > 1:
+        # instances_val.json describes images/val/, where train/ may repeat a name.
+        found = [p for p in found if p.as_posix().endswith(name) and p.parent.name in path.stem]
+    if len(found) != 1:
+        raise ValueError(f"there is no single image named {name!r} in the data set")
+    return found[0]
+
+
+def _label(annotation: dict[str, Any], grade: int, size_xy: tuple[int, int]) -> Label:
+    x, y, width, height = map(float, annotation["bbox"])
+    if min(width, height) < 0:
+        raise ValueError("a box cannot have a negative size")
     outline = annotation.get("segmentation")
     parts = outline if isinstance(outline, list) else []
     keypoints = np.full((len(KEYPOINTS), 4), np.nan)
@@ -67,8 +98,8 @@ def _label(annotation: dict[str, Any], grade: int) -> Label:
         keypoints[marked[:, 2] == 0] = np.nan
     return Label(
         grade,
-        np.array([x, y, x + width, y + height], float),
-        tuple(np.reshape(part, (-1, 2)).astype(float) for part in parts if len(part) >= 6),
+        within_image([x, y, x + width, y + height], size_xy).ravel(),
+        tuple(within_image(part, size_xy) for part in parts if len(part) >= 6),
         keypoints,
         float(annotation.get("visible_share", 1.0)),
     )

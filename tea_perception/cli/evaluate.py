@@ -1,0 +1,36 @@
+"""Hold a model against labelled photographs."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import asdict
+from pathlib import Path
+
+from tea_perception import records
+from tea_perception.cli.flags import add_model_flags, settings_from
+from tea_perception.detection.detector import Detector
+from tea_perception.errors import needs_extra
+from tea_perception.files import refuse_writing_into
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--data", type=Path, required=True, metavar="DIR", help="a labelled data set")
+    add("--split", choices=("train", "val", "test"), default="val", help="default: val")
+    add("--json", type=Path, metavar="FILE", help="write the figures")
+    add("--draw", type=Path, metavar="DIR", help="draw curves, confusion and the worst mistakes")
+    add_model_flags(parser)
+
+
+def run(arguments: Namespace) -> None:
+    with needs_extra("train", "evaluating"):
+        from tea_perception.training import data_sets, evaluate, report
+
+    settings = settings_from(arguments)
+    refuse_writing_into(arguments.data, [arguments.json, arguments.draw])
+    images = data_sets.read_split(arguments.data, arguments.split)
+    detector = Detector(settings.model, settings.device)
+    evaluation, outcomes = evaluate.evaluate_model(detector, images, settings.threshold)
+    print(f"{data_sets.describe(images)}\n{evaluation.table()}")
+    with records.writing(arguments.json) as write:
+        write(asdict(evaluation))
+    if arguments.draw:
+        report.draw_report(arguments.draw, evaluation, outcomes)

@@ -1,0 +1,85 @@
+"""Labelled images, ready to be cropped at any scale and turn."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from tea_perception.arrays import Floats, Pixels
+from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
+from tea_perception.frames.image_files import read_rgb, upright_size
+from tea_perception.training.labels import LabelledImage
+from tea_perception.training.marks import Marks
+
+SCALE_RANGE = (0.45, 1.7)
+"""Round the size at which the network meets an image: shoots of about 10 to 280 px."""
+UPRIGHT_SHARE = 0.6
+"""Of crops from simulated images. In a picker's view "up" tells tip from base."""
+MAX_HELD_BYTES = 6_000_000_000
+"""Images past this are read again for each crop."""
+
+
+class Photograph:
+    """Its mask is a fourth channel."""
+
+    def __init__(self, image: LabelledImage, input_size: int) -> None:
+        self._image, self._input_size = image, input_size
+        self.size_xy = np.array(upright_size(image.path))
+        long_px = float(self.size_xy.max())
+        # `detect` sees a large photograph both whole and in tiles, so aim between the two.
+        self.scale = input_size / (
+            long_px if long_px <= TILE_ABOVE_PX else (long_px * TILE_PX) ** 0.5
+        )
+        self.marks = Marks.of(image.labels)
+        self.upright = bool(np.isfinite(self.marks.keypoints[..., 2]).any())
+        self.held: dict[int, Pixels] = {}
+
+    def read_levels(self) -> dict[int, Pixels]:
+        """Return the image halved so many times, for each number that a crop can need."""
+        rgb = read_rgb(self._image.path)
+        mask = np.zeros(rgb.shape[:2], np.uint8)
+        for label in self._image.labels:
+            for polygon in label.polygons:
+                cv2.fillPoly(mask, [np.round((polygon - 0.5) * 8).astype(np.int32)], 255, shift=3)
+        levels = [np.dstack([rgb, mask])]
+        while max(levels[-1].shape) > self._input_size * 0.75 and min(levels[-1].shape[:2]) > 1:
+            levels.append(cv2.resize(levels[-1], None, None, 0.5, 0.5, cv2.INTER_AREA))
+        finest = min(_level_for(self.scale * SCALE_RANGE[1]), len(levels) - 1)
+        return dict(list(enumerate(levels))[finest:])
+
+    def random_view(self, rng: np.random.Generator) -> Floats:
+        """Return a (2, 2) scale, turn and perhaps mirror."""
+        low, high = np.log(SCALE_RANGE)
+        scale = self.scale * np.exp(rng.triangular(low, 0, high))
+        upright = self.upright and rng.random() < UPRIGHT_SHARE
+        angle = rng.normal(0, 0.2) if upright else rng.uniform(-np.pi, np.pi)
+        cos, sin = np.cos(angle), np.sin(angle)
+        return scale * np.array([[cos, -sin], [sin, cos]]) * [rng.choice([-1, 1]), 1]
+
+    def warp(self, matrix: Floats, size_xy: tuple[int, int]) -> Pixels:
+        """Return the RGBA image under a (2, 3) similarity, from a level that does not alias."""
+        levels = self.held or self.read_levels()
+        level = min(max(_level_for(np.hypot(*matrix[0, :2])), min(levels)), max(levels))
+        linear = matrix[:, :2] * 2**level
+        # OpenCV puts the origin at the first pixel's centre, and labels put it at the corner.
+        shifted = np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])
+        return cv2.warpAffine(levels[level], shifted, size_xy, borderValue=(114, 114, 114, 0))
+
+
+def load_photographs(
+    splits: Sequence[Sequence[LabelledImage]], input_size: int
+) -> list[list[Photograph]]:
+    """Read every image once, so that a damaged one is named before training starts."""
+    data_sets = [[Photograph(image, input_size) for image in split] for split in splits]
+    room = MAX_HELD_BYTES
+    for photographs in data_sets:
+        for photograph in photographs:
+            levels = photograph.read_levels()
+            room -= sum(level.nbytes for level in levels.values())
+            if room >= 0:
+                photograph.held = levels
+    return data_sets
+
+
+def _level_for(scale: float) -> int:
+    return max(int(0.35 - np.log2(scale)), 0)

@@ -1,0 +1,70 @@
+"""An evaluation in pictures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from tea_perception.files import replacing
+from tea_perception.frames.image_files import read_rgb
+from tea_perception.training.evaluate import Evaluation
+from tea_perception.training.mistakes import NAMES, Outcome, worst
+
+_COLUMNS = 8
+_ROWS_A_KIND = 2
+
+
+def draw_report(folder: Path, evaluation: Evaluation, outcomes: Sequence[Outcome]) -> None:
+    figures = {
+        "precision_recall.png": _curves(evaluation),
+        "confusion.png": _confusion(evaluation),
+        "mistakes.jpg": _mistakes(outcomes),
+    }
+    for name, figure in figures.items():
+        with replacing(folder / name) as scratch:
+            figure.savefig(scratch)
+
+
+def _curves(evaluation: Evaluation) -> Figure:
+    figure = Figure((6, 5), layout="constrained")
+    axes = figure.subplots()
+    for name, figures in [*evaluation.grades.items(), ("grades ignored", evaluation.ungraded)]:
+        recall = np.linspace(0, 1, len(figures.curve))
+        axes.plot(recall, figures.curve, label=f"{name}: AP {figures.ap:.2f}")
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02), title="IoU 0.5")
+    axes.legend()
+    return figure
+
+
+def _confusion(evaluation: Evaluation) -> Figure:
+    figure = Figure((5.5, 5), layout="constrained")
+    axes, counts = figure.subplots(), np.array(evaluation.confusion)
+    axes.imshow(counts, "Greens", vmax=1.5 * counts.max())
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column, row, str(count), ha="center", va="center")
+    axes.set_xticks(range(len(NAMES)), NAMES)
+    axes.set_yticks(range(len(NAMES)), NAMES)
+    axes.set(xlabel="detected", ylabel="labelled", title=f"Threshold {evaluation.threshold:.2f}")
+    return figure
+
+
+def _mistakes(outcomes: Sequence[Outcome]) -> Figure:
+    kinds = worst(outcomes, _COLUMNS * _ROWS_A_KIND)
+    figure = Figure((2 * _COLUMNS, 2.3 * _ROWS_A_KIND * len(kinds)))
+    grid = figure.subplots(_ROWS_A_KIND * len(kinds), _COLUMNS)
+    figure.subplots_adjust(0.01, 0.01, 0.99, 0.96, 0.05, 0.2)
+    for axes in grid.flat:
+        axes.set_axis_off()
+    for cells, mistakes in zip(grid.reshape(len(kinds), -1), kinds, strict=True):
+        for axes, mistake in zip(cells, mistakes, strict=False):
+            low, high = mistake.xyxy.reshape(2, 2)
+            half = 0.8 * (high - low).max() + 8
+            x, y = ((low + high) / 2 - half).clip(min=0).astype(int)
+            axes.imshow(read_rgb(mistake.image)[y : y + int(2 * half), x : x + int(2 * half)])
+            axes.add_patch(Rectangle(low - (x, y), *(high - low), fill=False, color="red"))
+            verdict = f"{NAMES[mistake.labelled]} as {NAMES[mistake.detected]}, {mistake.score:.2f}"
+            name = mistake.image.name[-30:].encode("ascii", "replace").decode()
+            axes.set_title(f"{verdict}\n{name}", fontsize=7, parse_math=False)
+    return figure

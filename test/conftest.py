@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tea_perception import open_source
+from tea_perception.detection.detector import Detector
+from tea_perception.frames.sources import BUNDLED
+from tea_perception.ros.isolation import isolate
+
+isolate()
+# Without this, rclpy sends a wrongly typed number as garbage and says nothing.
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The public data sets of docs/model-card.md."""
+    folder = Path(os.environ.get("TEA_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the real data sets are absent; set TEA_DATA to their folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def detector():
+    return Detector()
+
+
+@pytest.fixture(scope="session")
+def row_frame():
+    """One frame of the bundled simulated row, in the camera's own frame."""
+    return next(open_source(BUNDLED))

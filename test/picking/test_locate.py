@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, by_x, exact, pipeline, view
+from tea_perception import Pipeline, Settings
+
+
+def picks_of(frame, **settings):
+    return pipeline(tracked=False, **settings).process(frame).picks
+
+
+@given(st.integers(0, 9999), st.integers(0, 3))
+def test_any_shoot_in_view_is_cut_under_its_lowest_node(seed, leaves):
+    rng = np.random.default_rng(seed)
+    axis = np.append(rng.normal(0, 0.3, 2), 1)
+    shoot = Shoot(tuple(rng.uniform(-0.03, 0.03, 3)), leaves, tuple(axis / np.linalg.norm(axis)))
+    (pick,) = picks_of(view([shoot], x=rng.uniform(-0.05, 0.05)))
+    assert_cuts([pick.position], [shoot], within=1e-4)
+    assert pick.axis == pytest.approx(shoot.axis, abs=1e-3)
+    assert pick.approach @ pick.axis == pytest.approx(0, abs=1e-9)
+    assert np.linalg.norm(pick.approach) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("stem_depth", [0.0, np.nan, CANOPY_M])
+def test_a_stem_without_its_own_depth_is_placed_from_the_body(stem_depth):
+    frame = view(THREE[2:])
+    _, y1, _, y2 = exact(frame.rgb).xyxy[0]
+    frame.depth_m[round(0.55 * y1 + 0.45 * y2) :] = stem_depth
+    assert_cuts([pick.position for pick in picks_of(frame)], THREE[2:])
+
+
+def test_a_shoot_without_depth_is_counted_and_never_given_the_canopys():
+    frame = view()
+    frame.depth_m[:, :260][frame.depth_m[:, :260] < CANOPY_M] = 0
+    result = pipeline(tracked=False).process(frame)
+    assert_cuts([pick.position for pick in result.picks], THREE[1:])
+    assert result.withheld == {"no_depth": 1}
+
+
+def test_the_covariance_is_long_along_the_ray_and_grows_for_a_hidden_node():
+    def hidden(rgb, threshold):
+        shoots = exact(rgb)
+        points = replace(shoots.keypoints, visible=0 * shoots.keypoints.visible)
+        return replace(shoots, keypoints=points)
+
+    frame = view(THREE[:1], placed=False)
+    (seen,), (unseen,) = (
+        Pipeline(Settings(), tracked=False, detect=d).process(frame).picks for d in (exact, hidden)
+    )
+    longest = np.linalg.eigh(seen.covariance)[1][:, -1]
+    assert abs(longest @ seen.position) > 0.99 * np.linalg.norm(seen.position)
+    assert np.trace(unseen.covariance) > np.trace(seen.covariance)
+
+
+def test_a_standard_cuts_longer_shoots_higher_and_leaves_shorter_ones():
+    result = pipeline(tracked=False, pick_standard="1-1").process(view())
+    picks = by_x(result.picks)
+    assert [(pick.grade, pick.seen) for pick in picks] == [("1-1", "1-1"), ("1-1", "1-2")]
+    assert picks[1].position == pytest.approx(np.add(THREE[2].cut, (0, 0, 0.01)), abs=1e-4)
+    assert result.withheld == {"below_standard": 1}
+
+
+def test_the_cut_never_passes_half_of_the_internode():
+    (pick,) = picks_of(view([Shoot((0, 0, 0), 3, internode=0.004)]), pick_standard="1-2")
+    assert pick.position == pytest.approx((0, 0, 0.002), abs=1e-4)

@@ -1,0 +1,44 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.spatial import cKDTree
+
+from support.commands import json_lines, run
+from support.recordings import write_folder
+
+
+def demo(tmp_path, *arguments):
+    command = [sys.executable, "-m", "tea_perception.ros.demo", *arguments, "--json", "heard.json"]
+    done = subprocess.run(
+        command, cwd=tmp_path, capture_output=True, text=True, timeout=180, check=False
+    )
+    assert done.returncode == 0, done.stderr
+    assert Image.open(tmp_path / "out" / "demo.jpg").size == (1280, 720)
+    return done.stdout, [line for line in json_lines(tmp_path / "heard.json") if line["picks"]]
+
+
+def test_the_plain_demo_prints_picks_with_their_simulated_errors(ros, tmp_path):
+    printed, lists = demo(tmp_path)
+    assert "error, mm (simulated)" in printed
+    assert lists[-1]["frame_id"] == "world"
+    assert all(pick["id"] in printed for pick in lists[-1]["picks"])
+
+
+@pytest.mark.parametrize("real", [False, True], ids=["simulated", "real"])
+def test_a_repeated_frame_gives_the_picks_of_pick_untracked(
+    ros, tmp_path, row_frame, request, real
+):
+    folder = tmp_path / "a: b"
+    folder = (
+        request.getfixturevalue("real_data") / "tea-rgbd"
+        if real
+        else write_folder(folder, [row_frame])
+    )
+    run("pick", folder, "--untracked", "--json", tmp_path / "offline.json")
+    offline = [pick["position"] for pick in json_lines(tmp_path / "offline.json")[0]["picks"]]
+    heard = [pick["position"] for pick in demo(tmp_path, folder)[1][-1]["picks"]]
+    assert len(heard) == len(offline) >= 8
+    assert np.max(cKDTree(offline).query(heard)[0]) < 0.0005

@@ -1,0 +1,187 @@
+import signal
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from geometry_msgs.msg import PoseArray
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import Image
+from std_msgs.msg import String
+from std_srvs.srv import Trigger
+from vision_msgs.msg import Detection2DArray
+from visualization_msgs.msg import MarkerArray
+
+from support.rig import ROOT, Rig, ids, positions, values
+from support.scenes import OPTICAL, THREE, assert_cuts, blind, view
+from tea_perception.frames.messages import stamp_of
+from tea_perception.ros.listener import record_of
+
+
+def test_known_cuts_come_back_within_a_millimetre_from_a_moving_camera(rig, intake):
+    rig.start(intake=intake, target_frame="world")
+    message = rig.picks(each=lambda: rig.send(rig.next_messages(x=0.02 * np.sin(rig.index))))
+
+    assert message.header.frame_id == "world"
+    assert_cuts(positions(message))
+    picks = sorted(record_of(message)["picks"], key=lambda pick: pick["position"])
+    assert [pick["grade"] for pick in picks] == ["1", "1-1", "1-2"]
+    for pick, shoot in zip(picks, THREE, strict=True):
+        assert pick["axis"] == pytest.approx(shoot.axis, abs=0.01)
+        assert pick["score"] == pytest.approx(0.9)
+        assert 1e-8 < np.trace(np.reshape(pick["covariance"], (3, 3))) < 1e-4
+
+
+def test_every_topic_describes_the_same_frame(rig):
+    heard = {}
+    kinds = {"picking_poses": PoseArray, "detections": Detection2DArray}
+    for name, kind in (kinds | {"markers": MarkerArray, "annotated": Image}).items():
+        rig.node.create_subscription(kind, f"tea/{name}", heard.setdefault(name, []).append, 100)
+    rig.start(target_frame="world")
+    rig.until(lambda: all(heard.values()), rig.send)
+    points = rig.picks()
+
+    def of_that_frame(name, head=lambda message: message):
+        same = (m for m in heard[name] if stamp_of(head(m)) == stamp_of(points))
+        return next(same, None)
+
+    poses = rig.until(lambda: of_that_frame("picking_poses")).poses
+    assert poses == [detection.results[0].pose.pose for detection in points.detections]
+    boxes = rig.until(lambda: of_that_frame("detections"))
+    assert boxes.header.frame_id == OPTICAL
+    assert [d.results[0].hypothesis.class_id for d in boxes.detections] == ["1", "1-1", "1-2"]
+    markers = rig.until(lambda: of_that_frame("markers", lambda m: m.markers[0])).markers
+    assert {"cut", "axis", "uncertainty", "order"} <= {marker.ns for marker in markers}
+    assert next(m for m in markers if m.ns == "cut").points == [pose.position for pose in poses]
+    assert rig.until(lambda: of_that_frame("annotated")).width == 640
+    report = values(rig.says("3 picks", rig.send))
+    assert {"output, Hz", "skew, ms", "delay, ms", "missed: color/image"} <= report.keys()
+
+
+def test_stopped_input_gives_an_empty_list_and_its_cause(rig, intake):
+    rig.start(intake=intake, target_frame="world")
+    before = rig.picks()
+    rig.picks(0, each=lambda: None)
+    rig.says("no images arrive")
+    assert set(ids(rig.picks())) == set(ids(before))
+
+
+def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig):
+    rig.start(target_frame="world")
+    before = rig.picks()
+    first, *others = ids(before)
+    planner = rig.spawn(
+        *(sys.executable, ROOT / "examples" / "planner.py", "--ros-args"),
+        *("-r", f"__ns:={rig.namespace}", "-p", "seconds_a_pick:=3.0"),
+        stderr=subprocess.PIPE,
+    )
+    reported = []
+    rig.node.create_subscription(String, "tea/picked", lambda m: reported.append(m.data), 10)
+    rig.until(lambda: rig.node.count_subscribers("tea/picking_points") == 2, rig.send)
+    rig.picks()
+    for _ in range(8):
+        rig.send()
+        rig.spin(0.06)
+
+    def approach():
+        rig.send(rig.next_messages(change=blind))
+
+    rig.picks(0, approach)
+    rig.until(lambda: reported, approach)
+    left = [s for s in THREE if np.linalg.norm(s.cut - positions(before)[0]) > 0.01]
+    after = rig.picks(2, lambda: rig.send(rig.next_messages(left)))
+    assert set(ids(after)) == set(others)
+    assert_cuts(positions(after), left)
+    rig.until(lambda: len(reported) == 2, lambda: rig.send(rig.next_messages(left)))
+    assert reported[0] == first and reported[1] in others
+    planner.send_signal(signal.SIGINT)
+    assert f"cutting {first}" in planner.stderr.read()
+
+
+def test_failed_defers_a_pick_and_reset_renames_all(rig):
+    rig.start(target_frame="world", retry_delay=3600)
+    first, *others = ids(rig.picks())
+    rig.tell("failed", "no such id")
+    rig.tell("failed", first)
+    assert ids(rig.picks(2)) == others
+    assert rig.call(Trigger, "tea/reset").success
+    assert not set(ids(rig.picks())) & {first, *others}
+
+
+def test_lifecycle_transitions_work_repeatedly(rig):
+    def change(name):
+        transition = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
+        assert rig.call(ChangeState, "picking_node/change_state", transition=transition).success
+
+    rig.start(target_frame="world", autostart=False)
+    rig.says("not active")
+    for _ in range(2):
+        change("CONFIGURE")
+        for _ in range(2):
+            change("ACTIVATE")
+            assert_cuts(positions(rig.picks()))
+            change("DEACTIVATE")
+            rig.until(lambda: not rig.node.lists[-1].detections)
+        change("CLEANUP")
+
+
+def test_parameters_change_live_and_bad_ones_are_refused_with_the_reason(rig):
+    def set_parameter(name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        return rig.call(
+            SetParameters, "picking_node/set_parameters", parameters=parameters
+        ).results[0]
+
+    rig.start(target_frame="world")
+    rig.picks()
+    assert set_parameter("pick_standard", "1-1").successful
+    assert [pick["grade"] for pick in record_of(rig.picks(2))["picks"]] == ["1-1", "1-1"]
+    for name, value, reason in [
+        ("pick_standard", "1-4", "must be one of"),
+        ("cut_offset", 3.0, "0.05"),
+        ("target_frame", "odom", "start-up"),
+        ("cut_ofset", 0.004, "cut_ofset"),
+    ]:
+        answer = set_parameter(name, value)
+        assert not answer.successful and reason in answer.reason
+    described = rig.call(
+        DescribeParameters, "picking_node/describe_parameters", names=["max_depth"]
+    )
+    assert described.descriptors[0].floating_point_range[0].to_value == 10
+
+
+@pytest.mark.parametrize(
+    ("parameters", "words"),
+    [({"target_fram": "odom"}, "did you mean 'target_frame'"), ({"model": "best.pt"}, "Pickled")],
+)
+def test_a_bad_start_says_why_and_exits(rig, parameters, words):
+    node = rig.start("tea_perception.ros.picking_node", subprocess.PIPE, **parameters)
+    said = node.stderr.read()
+    assert node.wait() == 1
+    assert words in said and "Traceback" not in said
+
+
+def test_two_cameras_in_two_namespaces_do_not_mix(rig):
+    other = Rig()
+    try:
+        rig.start()
+        other.start()
+        one = other.picks(1, lambda: other.send(other.next_messages(THREE[:1], placed=False)))
+        three = rig.picks(3, lambda: rig.send(rig.next_messages(placed=False)))
+    finally:
+        other.close()
+    assert one.header.frame_id == OPTICAL
+    assert_cuts(view().target.pose.apply(np.array(positions(three))))
+    assert not set(ids(one)) & set(ids(three))
+
+
+def test_ctrl_c_withdraws_the_picks_and_exits_cleanly(rig):
+    node = rig.start(stderr=subprocess.PIPE, target_frame="world", source_timeout=60)
+    rig.picks()
+    node.send_signal(signal.SIGINT)
+    rig.until(lambda: not rig.node.lists[-1].detections)
+    assert "Traceback" not in node.stderr.read()
+    assert node.wait() == 0

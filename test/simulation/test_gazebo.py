@@ -1,0 +1,80 @@
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+pytest.importorskip("embreex")
+
+from support.commands import refusal, run
+from tea_perception import Settings, open_source
+from tea_perception.simulation.gazebo import find_gazebo
+from tea_perception.simulation.plant import grow
+from tea_perception.simulation.sight import Sight
+from tea_perception.simulation.truth import Truth
+
+needs_gazebo = pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")
+
+
+def processes_naming(text):
+    def command(path):
+        try:
+            return path.read_text()
+        except OSError:
+            return ""
+
+    return [path for path in Path("/proc").glob("[0-9]*/cmdline") if text in command(path)]
+
+
+@needs_gazebo
+def test_true_nodes_land_on_the_stems_that_gazebo_rendered(tmp_path, capsys):
+    run("simulate", tmp_path, "--seed", 3, "--frames", 2, "--ideal-depth")
+    *_, frame = open_source(tmp_path, Settings(target_frame="world"))
+    truth, plant, camera, pose = Truth.read(tmp_path), grow(3), frame.camera, frame.target.pose
+    shoot, node = np.nonzero(Sight(plant).visible_keypoints(camera, pose)[:, 1:])
+    true = pose.inverse().apply(truth.keypoints[shoot, node + 1])
+    pixel_m = true[:, 2] / camera.fx
+    wide = plant.shoots.stem_radius[shoot] > pixel_m
+
+    pixels = camera.project(true).round()
+    rendered = camera.deproject(pixels, frame.depth_at(pixels))
+    # The node is on the stem's axis, so a point on the stem's skin is one radius from that axis.
+    above = pose.inverse().apply(truth.keypoints[shoot, node]) - true
+    from_axis = np.linalg.norm(np.cross(rendered - true, above), axis=1) / np.linalg.norm(
+        above, axis=1
+    )
+    off_px = (np.abs(from_axis - plant.shoots.stem_radius[shoot]) / pixel_m)[wide]
+    assert len(off_px) > 100
+    assert np.median(off_px) < 0.5 and np.mean(off_px < 1) > 0.95
+    assert "already exists" in refusal(capsys, "simulate", tmp_path)
+
+
+@needs_gazebo
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+def test_no_gazebo_outlives_the_command(tmp_path, monkeypatch, ending):
+    def wait_until(running):
+        deadline = time.monotonic() + 90
+        while (len(processes_naming(f"{tmp_path}/tea_row_")) > 1) != running:
+            assert time.monotonic() < deadline
+            time.sleep(0.1)
+
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    with subprocess.Popen(
+        [sys.executable, "-m", "tea_perception", "simulate", tmp_path / "out"]
+    ) as command:
+        wait_until(running=True)
+        command.send_signal(ending)
+    wait_until(running=False)
+    assert not (tmp_path / "out" / "bag").exists()
+
+
+def test_an_exported_world_is_plain_sdf_with_its_meshes(tmp_path):
+    run("simulate", tmp_path, "--world-only")
+    world = ElementTree.parse(next(tmp_path.glob("*.sdf")))
+    meshes = [uri.text for uri in world.iterfind(".//mesh/uri")]
+    assert meshes and all((tmp_path / mesh).is_file() and mesh[0] != "/" for mesh in meshes)
+    assert world.find(".//sensor[@type='rgbd_camera']") is not None

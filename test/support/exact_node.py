@@ -1,0 +1,10 @@
+"""The picking node as a program, with exact detections in place of the network's."""
+
+import sys
+
+from support.scenes import exact
+from tea_perception.ros.picking_node import PickingNode
+from tea_perception.ros.running import run_node
+
+if __name__ == "__main__":
+    sys.exit(run_node(lambda: PickingNode(exact)))

@@ -1,0 +1,83 @@
+"""Frames as messages, bags and folders."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+import yaml
+from PIL import Image
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+from support.scenes import pipeline, view
+from tea_perception import Settings, open_source
+from tea_perception.frames.bag_writer import TYPES, header, messages_of
+
+WORLD = Settings(target_frame="world")
+COLOUR, DEPTH, INFO = "/camera/color/image", "/camera/depth/image", "/camera/color/camera_info"
+
+
+def records(frames=None, **options):
+    """Return (topic, time, message) for a short moving pass."""
+    frames = frames or [view(index=index, x=0.004 * index) for index in range(4)]
+    return [
+        (topic, frame.stamp_ns, message)
+        for frame in frames
+        for topic, message in messages_of(frame, **options)
+    ]
+
+
+def changed(all_records, wanted, change):
+    return [(t, ns, change(m) if t == wanted else m) for t, ns, m in all_records]
+
+
+def restamped(message, shift_ns=0, frame_id=None):
+    stamp = message.header.stamp.sec * 10**9 + message.header.stamp.nanosec + shift_ns
+    return replace(message, header=header(stamp, frame_id or message.header.frame_id))
+
+
+def last_cuts(source, settings=WORLD, **topics):
+    *_, frame = open_source(source, settings, **topics)
+    return [pick.position for pick in pipeline(tracked=False).process(frame).picks]
+
+
+def write_sqlite(path, all_records):
+    with rosbag2.Writer(path, version=8) as writer:
+        kinds = {topic: message.__msgtype__ for topic, _, message in all_records}
+        links = {t: writer.add_connection(t, kind, typestore=TYPES) for t, kind in kinds.items()}
+        for topic, ns, message in all_records:
+            writer.write(links[topic], ns, TYPES.serialize_cdr(message, kinds[topic]))
+    with closing(sqlite3.connect(next(path.glob("*.db3")))) as database:
+        assert database.execute("SELECT count(*) FROM messages").fetchone() == (len(all_records),)
+
+
+def write_ros1(path, all_records):
+    store = get_typestore(Stores.ROS1_NOETIC)
+    fields = "geometry_msgs/TransformStamped[] transforms"
+    store.register(get_types_from_msg(fields, "tf2_msgs/msg/TFMessage"))
+    with rosbag1.Writer(path) as writer:
+        kinds = {topic: message.__msgtype__ for topic, _, message in all_records}
+        links = {t: writer.add_connection(t, kind, typestore=store) for t, kind in kinds.items()}
+        for topic, ns, message in all_records:
+            data = TYPES.cdr_to_ros1(TYPES.serialize_cdr(message, kinds[topic]), kinds[topic])
+            writer.write(links[topic], ns, data)
+
+
+def write_folder(folder, frames):
+    for name in "color", "depth":
+        (folder / name).mkdir(parents=True)
+    for index, frame in enumerate(frames):
+        Image.fromarray(frame.rgb).save(folder / "color" / f"{index:03}.png", compress_level=1)
+        millimetres = np.round(frame.depth_m * 1000).astype(np.uint16)
+        Image.fromarray(millimetres).save(folder / "depth" / f"{index:03}.png", compress_level=1)
+    camera = frames[0].camera
+    calibration = {
+        "image_width": camera.width,
+        "image_height": camera.height,
+        "camera_matrix": {"rows": 3, "cols": 3, "data": camera.matrix.ravel().tolist()},
+        "distortion_model": "plumb_bob",
+        "distortion_coefficients": {"rows": 1, "cols": 5, "data": [0.0] * 5},
+    }
+    (folder / "camera_info.yaml").write_text(yaml.safe_dump(calibration))
+    return folder

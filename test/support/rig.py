@@ -1,0 +1,135 @@
+"""A camera and a planner in this process, talking over DDS to nodes in others."""
+
+import json
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from rclpy.executors import SingleThreadedExecutor
+from std_msgs.msg import String
+
+from support.scenes import THREE, view
+from tea_perception.frames.bag_writer import messages_of
+from tea_perception.frames.messages import stamp_of
+from tea_perception.ros.camera_publisher import CameraPublisher
+from tea_perception.ros.conversion import from_rosbags
+from tea_perception.ros.listener import Listener, record_of
+
+ROOT = Path(__file__).parents[2]
+PATIENCE_S = 40
+"""Only how long to wait before failing: no test asserts a speed."""
+
+
+class Rig:
+    def __init__(self):
+        self.namespace = f"/test_{secrets.token_hex(4)}"
+        self.node = Listener(namespace=self.namespace)
+        self.camera = CameraPublisher(self.node)
+        self.index, self.processes = 0, []
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
+        self._feedback = {
+            name: self.node.create_publisher(String, f"tea/{name}", 10)
+            for name in ("picked", "failed")
+        }
+
+    def spawn(self, *command, **options):
+        path = os.pathsep.join([str(ROOT / "test"), str(ROOT), os.environ.get("PYTHONPATH", "")])
+        options.setdefault("env", os.environ | {"PYTHONPATH": path})
+        self.processes.append(subprocess.Popen(command, text=True, **options))
+        return self.processes[-1]
+
+    def start(self, module="support.exact_node", stderr=None, **parameters):
+        command = [sys.executable, "-m", module, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        for name, value in parameters.items():
+            command += ["-p", f"{name}:={json.dumps(value)}"]
+        return self.spawn(*command, stderr=stderr)
+
+    def close(self):
+        for process in self.processes:
+            process.send_signal(signal.SIGINT)
+        for process in self.processes:
+            try:
+                process.communicate(timeout=PATIENCE_S)
+            finally:
+                process.kill()
+        self.node.destroy_node()
+
+    def spin(self, seconds):
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline:
+            self._executor.spin_once(0.01)
+
+    def until(self, done, each=lambda: None):
+        deadline = time.monotonic() + PATIENCE_S
+        while not (answer := done()):
+            assert time.monotonic() < deadline, f"gave up; the node says {self.status!r}"
+            each()
+            self.spin(0.06)
+        return answer
+
+    def messages(self, frame, **options):
+        pairs = messages_of(frame, **options)
+        return {topic.removeprefix("/camera/"): from_rosbags(m) for topic, m in pairs}
+
+    def next_messages(self, shoots=THREE, change=lambda frame: frame, **options):
+        self.index += 1
+        return self.messages(change(view(shoots, self.index, **options)))
+
+    def send(self, messages=None):
+        for name, message in (messages or self.next_messages()).items():
+            self.camera.publish(name, message)
+
+    def picks(self, count=3, each=None):
+        """Send frames until a new list has that many picks, and return it."""
+        self.node.lists.clear()
+        first = view(index=self.index).stamp_ns
+
+        def arrived():
+            lists = (m for m in self.node.lists if len(m.detections) == count)
+            return next((m for m in lists if not count or stamp_of(m) > first), None)
+
+        return self.until(arrived, each or self.send)
+
+    def tell(self, name, pick_id):
+        self.until(self._feedback[name].get_subscription_count)
+        self._feedback[name].publish(String(data=pick_id))
+
+    def call(self, kind, name, **fields):
+        client = self.node.create_client(kind, name)
+        self.until(client.service_is_ready)
+        self.spin(0.2)  # The server must have found our end too, or its answer is lost.
+        future = client.call_async(kind.Request(**fields))
+        self.until(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    @property
+    def statuses(self):
+        return [s for s in self.node.statuses if s.hardware_id == self.namespace]
+
+    @property
+    def status(self):
+        return self.statuses[-1].message if self.statuses else ""
+
+    def says(self, words, each=lambda: None):
+        self.node.statuses.clear()
+        return self.until(
+            lambda: next((s for s in self.statuses if words in s.message), None), each
+        )
+
+
+def positions(message):
+    return [pick["position"] for pick in record_of(message)["picks"]]
+
+
+def ids(message):
+    return [detection.id for detection in message.detections]
+
+
+def values(status):
+    return {pair.key: pair.value for pair in status.values}

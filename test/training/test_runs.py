@@ -1,0 +1,132 @@
+"""From a recording to a model of one's own, through the command line."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from safetensors.torch import load_file
+
+from support.commands import json_lines, refusal, run
+from tea_perception import Pipeline, Settings
+from tea_perception.detection.detector import Detector
+from tea_perception.frames.sources import BUNDLED
+from tea_perception.training import loop
+from tea_perception.training.mistakes import pair_boxes
+from tea_perception.training.run_folder import Checkpoint
+
+SMALL = ("--batch", 2, "--crop", 96)
+TINY = ("--preset", "scratch", "--width", 0.125, *SMALL)
+
+
+@pytest.fixture(scope="module")
+def garden(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("garden")
+    run("prelabel", BUNDLED, folder, "--every", 0.3)
+    return folder
+
+
+def test_fine_tuning_on_boxes_alone_keeps_the_cuts(garden, tmp_path, detector, row_frame, capsys):
+    run("train", "--data", garden, "--out", tmp_path / "run", "--steps", 20, "--batch", 8)
+    assert " of 1-3" in capsys.readouterr().out
+    run("export", tmp_path / "run" / "model.safetensors", tmp_path / "own.onnx", "--data", garden)
+    run(
+        "evaluate",
+        "--data",
+        garden,
+        "--model",
+        tmp_path / "own.onnx",
+        "--json",
+        tmp_path / "e.json",
+        "--draw",
+        tmp_path,
+    )
+
+    (figures,) = json_lines(tmp_path / "e.json")
+    own = Detector(tmp_path / "own.onnx")
+    assert own.info.threshold == pytest.approx(figures["best_threshold"])
+    assert figures["ungraded"]["ap"] > 0.7
+    assert {"confusion.png", "mistakes.jpg", "precision_recall.png"} <= {
+        p.name for p in tmp_path.iterdir()
+    }
+    before, after = detector(row_frame.rgb), own(row_frame.rgb)
+    old, new = pair_boxes(before.xyxy, after.xyxy)
+    moved_px = np.linalg.norm(before.keypoints.xy[old, 1] - after.keypoints.xy[new, 1], axis=1)
+    assert np.median(moved_px) < 3
+    assert (
+        Pipeline(Settings(model=str(tmp_path / "own.onnx")), tracked=False).process(row_frame).picks
+    )
+
+
+@pytest.mark.parametrize(
+    "recipe", [TINY, SMALL, (*TINY, "--optimiser", "sgd")], ids=["new", "tuned", "sgd"]
+)
+def test_an_interrupted_run_resumes_to_the_same_weights(garden, tmp_path, monkeypatch, recipe):
+    run("train", "--data", garden, "--out", tmp_path / "whole", "--steps", 4, *recipe)
+    learn = loop._Run._learn
+
+    def interrupted(self, loss):
+        if self.step == 1:
+            os.kill(os.getpid(), signal.SIGINT)
+        learn(self, loss)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(loop._Run, "_learn", interrupted)
+        with pytest.raises(AssertionError):
+            run("train", "--data", garden, "--out", tmp_path / "broken", "--steps", 4, *recipe)
+    assert Checkpoint.read(tmp_path / "broken").step == 2
+    run("train", "--resume", tmp_path / "broken")
+    whole, resumed = (load_file(tmp_path / n / "model.safetensors") for n in ("whole", "broken"))
+    torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
+
+
+def test_a_new_run_never_overwrites_an_old_one(garden, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for _ in range(2):
+        run("train", "--data", garden, "--steps", 1, *TINY)
+    assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == ["001", "002"]
+    assert "--resume" in refusal(capsys, "train", "--data", garden, "--out", "runs/001")
+    assert "not empty" in refusal(capsys, "prelabel", BUNDLED, garden)
+
+
+def test_the_base_model_trains_exports_and_hides_its_untaught_heads(
+    garden, tmp_path, row_frame, capsys
+):
+    model = tmp_path / "base.onnx"
+    run(
+        "train",
+        "--data",
+        garden,
+        "--out",
+        tmp_path / "run",
+        "--preset",
+        "paper-base",
+        "--epochs",
+        2,
+        "--width",
+        0.125,
+        *SMALL,
+    )
+    run("export", tmp_path / "run" / "model.safetensors", model)
+    run("models", model)
+    assert "CBAM at none, spp" in capsys.readouterr().out
+    shoots = Detector(model)(row_frame.rgb[:64, :64], 0.001, scale=1)
+    assert len(shoots) and shoots.keypoints is None and shoots.mask is None
+    assert "never taught" in refusal(capsys, "pick", BUNDLED, "--model", model)
+
+
+def test_two_processes_train_together_under_torchrun(garden, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+    command = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", 2]
+    command += ["--master-addr", "127.0.0.1", "--master-port", port, "-m", "tea_perception"]
+    command += ["train", "--data", garden, "--out", tmp_path / "run", "--steps", 3, *TINY]
+    environment = os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""}
+    subprocess.run(list(map(str, command)), env=environment, timeout=180, check=True)
+    assert Checkpoint.read(tmp_path / "run").step == 3

@@ -1,0 +1,104 @@
+"""Measure the node under a 30 Hz camera, and how the pipeline's time grows with shoots and tracks.
+
+    ./run python tools/load_benchmark.py
+"""
+
+import os
+import secrets
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from vision_msgs.msg import Detection3DArray
+
+from tea_perception import Frame, Pipeline, Placement, Pose, Settings, open_source
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.shoots import Shoots
+from tea_perception.frames.bag_writer import messages_of
+from tea_perception.frames.frame import NS
+from tea_perception.frames.messages import stamp_of
+from tea_perception.frames.sources import BUNDLED
+from tea_perception.ros.camera_publisher import CameraPublisher
+from tea_perception.ros.conversion import from_rosbags
+from tea_perception.ros.isolation import isolate
+from tea_perception.ros.listener import Listener
+from tea_perception.ros.processes import node_process, resident_mb
+from tea_perception.simulation.truth import FRAME_ID
+
+SECONDS = 20
+WORLD = Settings(target_frame=FRAME_ID)
+
+
+def node_under_load(frames: list[Frame]) -> None:
+    """The camera and the subscriber are this process, and share the cores with the node."""
+    isolate()
+    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).parents[1] / "config" / "fastdds.xml")
+    rclpy.init()
+    namespace, executor = f"/load_{secrets.token_hex(4)}", SingleThreadedExecutor()
+    listener, delays_ms, first_pick = Listener(namespace=namespace), [], []
+    executor.add_node(listener)
+    listener.destroy_subscription(listener.points)
+
+    def heard(data: bytes) -> None:
+        # Unpacking a whole list takes a subscriber milliseconds, which are not the node's.
+        seconds, nanoseconds = np.frombuffer(data, "<u4", 2, 4).tolist()
+        if len(data) > 200:
+            delays_ms.append((time.time_ns() - seconds * NS - nanoseconds) / 1e6)
+            first_pick.append(time.monotonic())
+
+    listener.create_subscription(Detection3DArray, "tea/picking_points", heard, 10, raw=True)
+    camera = CameraPublisher(listener)
+    ready = [{t.removeprefix("/camera/"): from_rosbags(m) for t, m in messages_of(f)} for f in frames]
+    ready += ready[-2:0:-1]
+    started = time.monotonic()
+    with node_process("picking_node", namespace, {"target_frame": FRAME_ID}) as node:
+        for index in range(30 * SECONDS):
+            now = listener.get_clock().now().to_msg()
+            for name, message in ready[index % len(ready)].items():
+                getattr(message, "transforms", [message])[0].header.stamp = now
+                if name != "/tf_static" or not index:
+                    camera.publish(name, message)
+            while (wait := started + (index + 1) / 30 - time.monotonic()) > 0:
+                executor.spin_once(wait)
+        memory = resident_mb(node.pid)
+    reports = [{pair.key: pair.value for pair in status.values} for status in listener.statuses]
+    processing = np.median([float(r["processing, ms"]) for r in reports if "processing, ms" in r])
+    early, late = np.array_split(delays_ms, 2)
+    print(
+        f"First pick {first_pick[0] - started:.1f} s after start; {memory:.0f} MB resident; "
+        f"{len(delays_ms) / (first_pick[-1] - first_pick[0]):.1f} lists a second\n"
+        f"Processing {processing:.1f} ms; stamp to subscriber, 95th percentile "
+        f"{np.percentile(delays_ms, 95):.1f} ms; median {np.median(early):.1f} ms in the first "
+        f"half and {np.median(late):.1f} ms in the second"
+    )
+
+
+def after_detection_ms(frame: Frame, shoots: Shoots, tracks: int) -> float:
+    """Leave that many tracks behind along a row, then time a still view."""
+    assert frame.target
+    pipeline = Pipeline(replace(WORLD, id_lifetime=3600.0), detect=lambda *_: shoots)
+    stops, times = -(-tracks // len(shoots)), []
+    for index in range(3 * stops + 60):
+        along = Pose(np.eye(3), np.array([2.0 * min(index // 3, stops - 1), 0, 0]))
+        target = Placement(FRAME_ID, along @ frame.target.pose)
+        pipeline.process(replace(frame, stamp_ns=index * NS // 10, target=target))
+        times.append(1000 * sum(pipeline.seconds.values()))
+    return float(np.median(times[-40:]))
+
+
+def main() -> None:
+    frames = list(open_source(BUNDLED, WORLD))
+    node_under_load(frames)
+    # A low threshold gives as many distinct boxes as are wanted.
+    candidates = Detector()(frames[0].rgb, 0.002)
+    for shoots, tracks in (30, 30), (300, 300), (30, 300), (30, 3000):
+        assert len(candidates) >= shoots
+        taken = after_detection_ms(frames[0], candidates[np.arange(shoots)], tracks)
+        print(f"{shoots} shoots in view, {tracks} met: {taken:.2f} ms after detection")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,87 @@
+"""Time this pipeline and Ultralytics YOLO11n in turns, on the same two cores.
+
+    ./run python tools/peer_benchmark.py [SOURCE...]
+
+The peer is AGPL, so it is installed apart, under `out/peer`. Its weights are untrained: it finds
+nothing, and spends no time on suppression.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import time
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from tea_perception import Settings, open_source
+from tea_perception.benchmark import HELD_FRAMES, Stopwatch
+from tea_perception.frames.image_files import write_rgb
+from tea_perception.frames.sources import BUNDLED
+from tea_perception.simulation.truth import FILE_NAME, FRAME_ID
+
+PACKAGES = ("ultralytics-opencv-headless", "openvino", "nncf", "torch==2.13.0")
+RUNTIMES = ("torch", "openvino-int8")
+ROUNDS, FRAMES_A_TURN = 10, 15
+# Ultralytics, OpenVINO and NNCF all report usage unless told not to.
+QUIET = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "CI": "true", "NNCF_CI": "1"}
+
+
+def install(home: Path) -> Path:
+    python = home / "venv" / "bin" / "python"
+    if not (home / "installed").exists():
+        subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", *PACKAGES], check=True)
+        (home / "installed").touch()
+    (home / "intel").mkdir(exist_ok=True)
+    (home / "intel" / "openvino_telemetry").write_text("0")
+    return python
+
+
+def compare(source: Path, home: Path, peer: "subprocess.Popen[str]") -> None:
+    assert peer.stdin and peer.stdout
+    settings = Settings(target_frame=FRAME_ID if (source / FILE_NAME).exists() else "")
+    frames = list(islice(open_source(source, settings), HELD_FRAMES))
+    write_rgb(home / "frame.png", frames[0].rgb)
+    stopwatch, times = Stopwatch(frames, settings), {name: list[float]() for name in RUNTIMES}
+    for _ in range(ROUNDS):
+        for name in RUNTIMES:
+            print(name, "frame.png", FRAMES_A_TURN, file=peer.stdin, flush=True)
+            times[name] += json.loads(peer.stdout.readline())
+            time.sleep(0.2)  # Its threads spin for a while, and must not be timed with the next.
+        stopwatch.run(FRAMES_A_TURN)
+    ours = stopwatch.timings()
+    print(f"\n{source.name}\n{ours.table()}")
+    for name, taken in times.items():
+        total, rest = (ours.stages_ms[s][0] / np.median(taken) for s in ("total", "all but network"))
+        print(f"YOLO11n predict, {name}: {np.median(taken):.1f} ms. Ours is {total:.2f} of it; {rest:.2f} without the network")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("sources", type=Path, nargs="*", default=[BUNDLED])
+    parser.add_argument("--home", type=Path, default=Path("out/peer"))
+    arguments = parser.parse_args()
+    home = arguments.home.resolve()
+    python = install(home)
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    for number, frame in enumerate(open_source(BUNDLED)):
+        write_rgb(home / "images" / f"{number}.jpg", frame.rgb)
+    own = {"HOME": str(home), "YOLO_CONFIG_DIR": str(home), "OMP_NUM_THREADS": "2"}
+    with subprocess.Popen(
+        [python, Path(__file__).resolve().with_name("peer_worker.py")],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        cwd=home,
+        env={"PATH": os.environ["PATH"]} | own | QUIET,
+    ) as peer:
+        for source in arguments.sources:
+            compare(source, home, peer)
+
+
+if __name__ == "__main__":
+    main()

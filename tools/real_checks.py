@@ -1,0 +1,113 @@
+"""Print the checks on real pictures of docs/model-card.md, and draw the sheets for the last one.
+
+    ./run python tools/real_checks.py DATA
+"""
+
+import argparse
+import json
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+
+from tea_perception import open_source
+from tea_perception.arrays import Floats, Pixels, length
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.shoots import Shoots
+from tea_perception.frames.image_files import images_in, read_rgb, write_rgb
+from tea_perception.grades import GRADES
+from tea_perception.training.data_sets import read_split
+from tea_perception.training.labels import LabelledImage
+from tea_perception.training.mistakes import pair_boxes
+
+MIN_MARK_PX = 30
+_CELL_PX = 240
+
+
+def long_side(xyxy: Floats) -> Floats:
+    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
+
+
+def picker_view(shoots: Shoots, marks: Floats) -> None:
+    """Boxes drawn round 15 px shoots are rough, hence the looser overlap beside the usual one."""
+    for min_iou, min_px in (0.3, MIN_MARK_PX), (0.3, 0), (0.5, 0):
+        found, marked = pair_boxes(shoots.xyxy, marks, min_iou)
+        counted = long_side(marks) >= min_px
+        hits, false = counted[marked].sum(), len(shoots) - len(found)
+        print(
+            f"Picker's view, IoU {min_iou}, {counted.sum()} marks of {min_px} px or more: recall "
+            f"{hits / counted.sum():.0%}, precision {hits / max(hits + false, 1):.0%}"
+        )
+
+
+def node_errors(detector: Detector, images: list[LabelledImage], marks: dict[str, Any]) -> None:
+    """A marked shoot's node is that of the best candidate on it, however low its score."""
+    errors, offered = [], []
+    for image in images:
+        shoots = detector(read_rgb(image.path), 0.02)
+        assert shoots.keypoints is not None
+        lowest = shoots.keypoints.xy[np.arange(len(shoots)), shoots.grade + 1]
+        for index, x, y in marks.get(image.path.stem, []):
+            box = image.labels[index].xyxy[None]
+            on_it = [row for row in range(len(shoots)) if len(pair_boxes(shoots.xyxy[[row]], box, 0.3)[0])]
+            errors.append(length(lowest[on_it[0]] - (x, y)) / long_side(box)[0] if on_it else np.inf)
+            offered.append(bool(on_it) and shoots.score[on_it[0]] >= detector.info.threshold)
+    print(
+        f"Lowest node, as a share of the shoot's length: median {np.median(errors):.1%} over all "
+        f"{len(errors)} marks, with the unfound as misses; {np.median(np.compress(offered, errors)):.1%} "
+        f"over the {sum(offered)} that pass the threshold"
+    )
+
+
+def silence(detector: Detector, data: Path) -> None:
+    office = next(open_source(data / "realsense" / "d435_office.bag"))
+    print(f"Office: {len(detector(office.rgb))} detections")
+    for name in "tomato-leaves/images/val", "grape-leaves/images/val", "tea-diseases/val":
+        counts = [len(detector(read_rgb(path))) for path in images_in(data / name, recursive=True)]
+        print(f"{name}: {sum(counts)} detections, in {np.count_nonzero(counts)} of {len(counts)} photographs")
+
+
+def draw_sample(detector: Detector, images: list[LabelledImage], folder: Path) -> None:
+    """Draw 100 random detections, numbered, for someone to judge by eye."""
+    cells = []
+    for image in images:
+        shoots = detector(rgb := read_rgb(image.path))
+        cells += [_cell(rgb, box, GRADES[g]) for box, g in zip(shoots.xyxy, shoots.grade, strict=True)]
+    chosen = [cells[row] for row in np.random.default_rng(0).permutation(len(cells))[:100]]
+    for number, cell in enumerate(chosen):
+        cv2.putText(cell, str(number), (4, _CELL_PX - 6), 0, 0.6, (255, 255, 255), 2)
+    for start in range(0, len(chosen) - 19, 20):
+        rows = [np.hstack(chosen[row : row + 5]) for row in range(start, start + 20, 5)]
+        write_rgb(folder / f"detections_{start:02}.jpg", np.vstack(rows))
+
+
+def _cell(rgb: Pixels, xyxy: Floats, grade: str) -> Pixels:
+    low, high = xyxy.reshape(2, 2)
+    scale = _CELL_PX / (1.5 * (high - low).max() + 20)
+    shift = _CELL_PX / 2 - scale * (low + high) / 2
+    matrix = np.column_stack([scale * np.eye(2), shift])
+    cell = np.asarray(cv2.warpAffine(rgb, matrix, (_CELL_PX,) * 2, flags=cv2.INTER_CUBIC), np.uint8)
+    first, second = (xyxy.reshape(2, 2) * scale + shift).astype(int).tolist()
+    cv2.rectangle(cell, first, second, (255, 0, 0))
+    cv2.putText(cell, grade, (4, 20), 0, 0.7, (255, 255, 0), 2)
+    return cell
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path, help="the folder of the public data sets")
+    parser.add_argument("--model", default="")
+    parser.add_argument("--draw", type=Path, default=Path("out/real_checks"))
+    arguments = parser.parse_args()
+    detector, data = Detector(arguments.model), arguments.data
+    marks = json.loads(Path(__file__).with_name("real_marks.json").read_text())
+    images = read_split(data / "tea-shoots", "val")
+    picker_view(detector(next(open_source(data / "tea-rgbd")).rgb), np.array(marks["picker_view"], float))
+    node_errors(detector, images, marks["validation_nodes"])
+    silence(detector, data)
+    draw_sample(detector, images, arguments.draw)
+
+
+if __name__ == "__main__":
+    main()

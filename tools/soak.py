@@ -1,0 +1,199 @@
+"""Run the picking node on loopback while its camera misbehaves, and check every list it sends.
+
+    ./run python tools/soak.py --minutes 20
+
+It fails on a crash, a stale or misplaced pick, a slow recovery, or memory that grows.
+"""
+
+import argparse
+import array
+import itertools
+import random
+import re
+import secrets
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from scipy.spatial import cKDTree
+
+from tea_perception import Frame, Settings, open_source
+from tea_perception.frames.bag_writer import messages_of
+from tea_perception.frames.frame import NS
+from tea_perception.frames.messages import Message, stamp_of
+from tea_perception.frames.sources import BUNDLED
+from tea_perception.ros.camera_publisher import CameraPublisher
+from tea_perception.ros.conversion import from_rosbags
+from tea_perception.ros.isolation import isolate
+from tea_perception.ros.listener import Listener, record_of
+from tea_perception.ros.processes import node_process, resident_mb
+from tea_perception.simulation.truth import FRAME_ID, Truth
+
+PERIOD_S = 0.1
+FAULT_S = 2.0
+MAX_RECOVERY_S = 2.0
+MAX_GROWTH = 0.05
+MAX_MEDIAN_ERROR_M = 0.008
+"""A list placed with another frame's transform is off by the camera's step, 12 mm."""
+
+Messages = dict[str, Message]
+
+
+class Soak:
+    def __init__(self, namespace: str, rng: random.Random) -> None:
+        frames = list(open_source(BUNDLED, Settings(target_frame=FRAME_ID)))
+        self._frames = itertools.cycle(frames + frames[-2:0:-1])
+        self._cuts = cKDTree(Truth.read(BUNDLED).cut)
+        self._namespace, self._rng = namespace, rng
+        self._executor, self._listener = SingleThreadedExecutor(), Listener(namespace=namespace)
+        self._executor.add_node(self._listener)
+        self._driver: Node | None = None
+        self._restart_camera()
+        self._stamp_ns, self._halved = 10**6 * NS, False
+        self._whole: set[int] = set()
+        self._listed_ns: int | None = None
+        """The stamp of the last list, if it held picks."""
+        self.lists, self.slowest_recovery_s = 0, 0.0
+
+    def faults(self) -> dict[str, Callable[[], None]]:
+        def lose_some(messages: Messages) -> None:
+            for name in list(messages):
+                if name != "/tf" and self._rng.random() < 0.3:
+                    del messages[name]
+
+        def cut_short(messages: Messages) -> None:
+            messages[self._rng.choice(["color/image", "depth/image"])].data = array.array("B", b"x")
+
+        def uncalibrate(messages: Messages) -> None:
+            messages["color/image"].width //= 2
+
+        def set_back() -> None:
+            self._stamp_ns -= round(self._rng.uniform(1, 300) * NS)
+
+        def resize() -> None:
+            self._halved = not self._halved
+
+        def restart() -> None:
+            self._spoil(Messages.clear)
+            self._restart_camera()
+
+        return {
+            "lost messages": lambda: self._play(FAULT_S, lose_some, usable=True),
+            "short buffers": lambda: self._spoil(cut_short),
+            "wrong size": lambda: self._spoil(uncalibrate),
+            "stalled transforms": lambda: self._spoil(lambda messages: messages.pop("/tf")),
+            "time set back": set_back,
+            "new resolution": resize,
+            "camera restarted": restart,
+        }
+
+    def recover(self, patience_s: float) -> None:
+        started, first_ns = time.monotonic(), self._stamp_ns
+        while not (self._listed_ns and first_ns < self._listed_ns <= self._stamp_ns):
+            status = self._listener.statuses[-1].message if self._listener.statuses else "nothing"
+            require(time.monotonic() - started < patience_s, f"no recovery; the node says {status}")
+            self._play(PERIOD_S)
+        self.slowest_recovery_s = max(self.slowest_recovery_s, time.monotonic() - started)
+        self._play(1.0)
+
+    def _spoil(self, change: Callable[[Messages], object]) -> None:
+        self._play(FAULT_S, change, usable=False)
+        require(self._listed_ns is None, f"picks still stand after {FAULT_S} s of unusable input")
+
+    def _play(
+        self, seconds: float, change: Callable[[Messages], object] = len, usable: bool = True
+    ) -> None:
+        for _ in range(round(seconds / PERIOD_S)):
+            due = time.monotonic() + PERIOD_S
+            self._stamp_ns += round(PERIOD_S * NS)
+            frame = replace(next(self._frames), stamp_ns=self._stamp_ns)
+            pairs = messages_of(halved(frame) if self._halved else frame)
+            messages = {topic.removeprefix("/camera/"): from_rosbags(m) for topic, m in pairs}
+            change(messages)
+            if usable and {"color/image", "depth/image"} <= messages.keys():
+                self._whole.add(self._stamp_ns)
+            for name, message in messages.items():
+                self._camera.publish(name, message)
+            self._executor.spin_once(0)
+            while time.monotonic() < due:
+                self._executor.spin_once(0.01)
+            self._check_lists()
+
+    def _check_lists(self) -> None:
+        for message in self._listener.lists:
+            self.lists += 1
+            self._listed_ns = stamp_of(message) if message.detections else None
+            if message.detections:
+                positions = [pick["position"] for pick in record_of(message)["picks"]]
+                error_m = np.median(self._cuts.query(positions)[0])
+                require(self._listed_ns in self._whole, "picks came from a frame that was unusable")
+                require(message.header.frame_id == FRAME_ID, "picks came in the wrong frame")
+                require(
+                    len(positions) < 5 or error_m < MAX_MEDIAN_ERROR_M, f"picks are {error_m} m off"
+                )
+        self._listener.lists.clear()
+        del self._listener.statuses[:-1]
+
+    def _restart_camera(self) -> None:
+        if self._driver:
+            self._driver.destroy_node()
+        self._driver = Node("camera", namespace=self._namespace)
+        self._camera = CameraPublisher(self._driver)
+
+
+def halved(frame: Frame) -> Frame:
+    camera = frame.camera.cropped((0, 0, frame.camera.width, frame.camera.height), (2, 2))
+    rgb = cv2.resize(frame.rgb, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
+    return replace(
+        frame, rgb=np.asarray(rgb, np.uint8), depth_m=frame.depth_m[::2, ::2], camera=camera
+    )
+
+
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        sys.exit(f"soak failed: {problem}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--minutes", type=float, default=20)
+    parser.add_argument("--intake", default="builtin")
+    arguments = parser.parse_args()
+    isolate()
+    rclpy.init()
+    namespace, rng = f"/soak_{secrets.token_hex(4)}", random.Random(0)
+    soak, memory_mb = Soak(namespace, rng), []
+    parameters = {"target_frame": FRAME_ID, "intake": arguments.intake}
+    with node_process("picking_node", namespace, parameters) as node:
+        soak.recover(patience_s=60)
+        soak.slowest_recovery_s, end = 0.0, time.monotonic() + 60 * arguments.minutes
+        # The first round, which meets every fault once, is the warm-up.
+        while len(memory_mb) < 2 or time.monotonic() < end:
+            faults = list(soak.faults().items())
+            readings = []
+            for name, fault in rng.sample(faults, len(faults)):
+                print(name, end="; ", flush=True)
+                fault()
+                require(node.poll() is None, "the node crashed")
+                soak.recover(MAX_RECOVERY_S)
+                readings.append(resident_mb(node.pid))
+            memory_mb.append(max(readings))
+            print(f"{memory_mb[-1]:.0f} MB")
+    require(node.returncode == 0, "the node did not exit cleanly")
+    growth = memory_mb[-1] / memory_mb[0] - 1
+    print(
+        f"{len(memory_mb) * len(faults)} faults, {soak.lists} lists; slowest recovery "
+        f"{soak.slowest_recovery_s:.2f} s; memory {memory_mb[-1]:.0f} MB, {growth:+.1%} of growth"
+    )
+    require(growth < MAX_GROWTH, "memory grew")
+
+
+if __name__ == "__main__":
+    main()
