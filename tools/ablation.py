@@ -36,7 +36,11 @@ def main() -> None:
     for name in arguments.only:
         run = arguments.out / name
         start = ["--data", str(arguments.data), "--out", str(run), "--preset", "paper-base"]
-        flags = ["--resume", str(run)] if (run / CHECKPOINT).exists() else [*start, *options, *VARIANTS[name]]
+        flags = (
+            ["--resume", str(run)]
+            if (run / CHECKPOINT).exists()
+            else [*start, *options, *VARIANTS[name]]
+        )
         if status := command(["train", *flags]):
             sys.exit(status)
         evaluation, _ = evaluate_model(Detector(run / MODEL), images)

@@ -1,6 +1,6 @@
 """Measure the node under a 30 Hz camera, and how the pipeline's time grows with shoots and tracks.
 
-    ./run python tools/load_benchmark.py
+./run python tools/load_benchmark.py
 """
 
 import os
@@ -19,7 +19,6 @@ from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.bag_writer import messages_of
 from tea_perception.frames.frame import NS
-from tea_perception.frames.messages import stamp_of
 from tea_perception.frames.sources import BUNDLED
 from tea_perception.ros.camera_publisher import CameraPublisher
 from tea_perception.ros.conversion import from_rosbags
@@ -35,7 +34,9 @@ WORLD = Settings(target_frame=FRAME_ID)
 def node_under_load(frames: list[Frame]) -> None:
     """The camera and the subscriber are this process, and share the cores with the node."""
     isolate()
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).parents[1] / "config" / "fastdds.xml")
+    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
+        Path(__file__).parents[1] / "config" / "fastdds.xml"
+    )
     rclpy.init()
     namespace, executor = f"/load_{secrets.token_hex(4)}", SingleThreadedExecutor()
     listener, delays_ms, first_pick = Listener(namespace=namespace), [], []
@@ -51,7 +52,9 @@ def node_under_load(frames: list[Frame]) -> None:
 
     listener.create_subscription(Detection3DArray, "tea/picking_points", heard, 10, raw=True)
     camera = CameraPublisher(listener)
-    ready = [{t.removeprefix("/camera/"): from_rosbags(m) for t, m in messages_of(f)} for f in frames]
+    ready = [
+        {t.removeprefix("/camera/"): from_rosbags(m) for t, m in messages_of(f)} for f in frames
+    ]
     ready += ready[-2:0:-1]
     started = time.monotonic()
     with node_process("picking_node", namespace, {"target_frame": FRAME_ID}) as node:

@@ -34,7 +34,9 @@ def install(home: Path) -> Path:
     python = home / "venv" / "bin" / "python"
     if not (home / "installed").exists():
         subprocess.run([sys.executable, "-m", "venv", home / "venv"], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", *PACKAGES], check=True)
+        subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", "--no-compile", *PACKAGES], check=True
+        )
         (home / "installed").touch()
     (home / "intel").mkdir(exist_ok=True)
     (home / "intel" / "openvino_telemetry").write_text("0")
@@ -56,8 +58,12 @@ def compare(source: Path, home: Path, peer: "subprocess.Popen[str]") -> None:
     ours = stopwatch.timings()
     print(f"\n{source.name}\n{ours.table()}")
     for name, taken in times.items():
-        total, rest = (ours.stages_ms[s][0] / np.median(taken) for s in ("total", "all but network"))
-        print(f"YOLO11n predict, {name}: {np.median(taken):.1f} ms. Ours is {total:.2f} of it; {rest:.2f} without the network")
+        total, rest = (
+            ours.stages_ms[s][0] / np.median(taken) for s in ("total", "all but network")
+        )
+        print(
+            f"YOLO11n predict, {name}: {np.median(taken):.1f} ms. Ours is {total:.2f} of it; {rest:.2f} without the network"
+        )
 
 
 def main() -> None:

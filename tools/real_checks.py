@@ -1,6 +1,6 @@
 """Print the checks on real pictures of docs/model-card.md, and draw the sheets for the last one.
 
-    ./run python tools/real_checks.py DATA
+./run python tools/real_checks.py DATA
 """
 
 import argparse
@@ -50,8 +50,14 @@ def node_errors(detector: Detector, images: list[LabelledImage], marks: dict[str
         lowest = shoots.keypoints.xy[np.arange(len(shoots)), shoots.grade + 1]
         for index, x, y in marks.get(image.path.stem, []):
             box = image.labels[index].xyxy[None]
-            on_it = [row for row in range(len(shoots)) if len(pair_boxes(shoots.xyxy[[row]], box, 0.3)[0])]
-            errors.append(length(lowest[on_it[0]] - (x, y)) / long_side(box)[0] if on_it else np.inf)
+            on_it = [
+                row
+                for row in range(len(shoots))
+                if len(pair_boxes(shoots.xyxy[[row]], box, 0.3)[0])
+            ]
+            errors.append(
+                length(lowest[on_it[0]] - (x, y)) / long_side(box)[0] if on_it else np.inf
+            )
             offered.append(bool(on_it) and shoots.score[on_it[0]] >= detector.info.threshold)
     print(
         f"Lowest node, as a share of the shoot's length: median {np.median(errors):.1%} over all "
@@ -65,7 +71,9 @@ def silence(detector: Detector, data: Path) -> None:
     print(f"Office: {len(detector(office.rgb))} detections")
     for name in "tomato-leaves/images/val", "grape-leaves/images/val", "tea-diseases/val":
         counts = [len(detector(read_rgb(path))) for path in images_in(data / name, recursive=True)]
-        print(f"{name}: {sum(counts)} detections, in {np.count_nonzero(counts)} of {len(counts)} photographs")
+        print(
+            f"{name}: {sum(counts)} detections, in {np.count_nonzero(counts)} of {len(counts)} photographs"
+        )
 
 
 def draw_sample(detector: Detector, images: list[LabelledImage], folder: Path) -> None:
@@ -73,7 +81,9 @@ def draw_sample(detector: Detector, images: list[LabelledImage], folder: Path) -
     cells = []
     for image in images:
         shoots = detector(rgb := read_rgb(image.path))
-        cells += [_cell(rgb, box, GRADES[g]) for box, g in zip(shoots.xyxy, shoots.grade, strict=True)]
+        cells += [
+            _cell(rgb, box, GRADES[g]) for box, g in zip(shoots.xyxy, shoots.grade, strict=True)
+        ]
     chosen = [cells[row] for row in np.random.default_rng(0).permutation(len(cells))[:100]]
     for number, cell in enumerate(chosen):
         cv2.putText(cell, str(number), (4, _CELL_PX - 6), 0, 0.6, (255, 255, 255), 2)
@@ -103,7 +113,9 @@ def main() -> None:
     detector, data = Detector(arguments.model), arguments.data
     marks = json.loads(Path(__file__).with_name("real_marks.json").read_text())
     images = read_split(data / "tea-shoots", "val")
-    picker_view(detector(next(open_source(data / "tea-rgbd")).rgb), np.array(marks["picker_view"], float))
+    picker_view(
+        detector(next(open_source(data / "tea-rgbd")).rgb), np.array(marks["picker_view"], float)
+    )
     node_errors(detector, images, marks["validation_nodes"])
     silence(detector, data)
     draw_sample(detector, images, arguments.draw)

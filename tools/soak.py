@@ -9,13 +9,11 @@ import argparse
 import array
 import itertools
 import random
-import re
 import secrets
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np

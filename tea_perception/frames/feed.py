@@ -44,6 +44,11 @@ class Feed:
         self._transforms_went_back = False
         self._start_over()
 
+    @property
+    def waiting(self) -> bool:
+        """Whether a pair has yet to become a frame."""
+        return bool(self._waiting)
+
     def add_image(self, stream: int, message: Message) -> None:
         stamp = stamp_of(message)
         self._repeats[stream] = stamp == self._latest_ns.get(stream)

@@ -1,4 +1,4 @@
-"""The RealSense SDK's own recordings, which have no frame ids, no tf and their own depth unit."""
+"""The RealSense SDK's `.bag` and `.db3` recordings, with their own frames and depth unit."""
 
 import logging
 import re
@@ -16,6 +16,7 @@ from tea_perception.frames.decoding import decode_depth
 from tea_perception.frames.depth_units import MILLIMETRE
 from tea_perception.frames.frame import NS
 from tea_perception.frames.messages import Message, pose_of, stamp_of
+from tea_perception.frames.pose import Pose
 
 COLOUR_FRAME = "camera_color_optical_frame"
 DEPTH_FRAME = "camera_depth_optical_frame"
@@ -24,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 def is_sdk_recording(topics: CameraTopics) -> bool:
-    return bool(re.fullmatch(r"/device_\d+/sensor_\d+/Depth_\d+/image/data", topics.depth))
+    return bool(re.match(r"/device_\d+/sensor_\d+/Depth_\d+/image/data", topics.depth))
 
 
 def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int | None, Message]]:
@@ -35,14 +36,16 @@ def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int 
             return message
         raise InputError(f"this RealSense recording has no topic like {pattern}")
 
-    colour, depth = (topic.removesuffix("/image/data") for topic in (topics.colour, topics.depth))
-    unit_m = first(rf"{depth.rpartition('/')[0]}/option/Depth.Units/value").data
-    # Each stream stores the transform from a common reference into its own frame.
-    to_colour, to_depth = (pose_of(first(rf"{stream}/tf/\d+")) for stream in (colour, depth))
+    colour, depth = (topic.partition("/image/data")[0] for topic in (topics.colour, topics.depth))
+    try:
+        unit_m = float(first(rf"{depth.rpartition('/')[0]}/option/Depth.Units/value").data)
+        to_colour, to_depth = (_from_reference(first(f"{s}/tf/.+")) for s in (colour, depth))
+    except (KeyError, ValueError) as error:
+        raise InputError(f"this RealSense recording's calibration is unusable: {error}") from error
     extrinsics = bag_writer.transforms(0, COLOUR_FRAME, DEPTH_FRAME, to_colour @ to_depth.inverse())
     yield "/tf_static", None, extrinsics
     for name, stream, frame in ("color", colour, COLOUR_FRAME), ("depth", depth, DEPTH_FRAME):
-        info = first(f"{stream}/info/camera_info")
+        info = first(f"{stream}/(info|image)/camera_info")
         yield f"{name}/camera_info", None, replace(info, header=bag_writer.header(0, frame))
 
     beat = _depth_beat(bag, topics)
@@ -66,6 +69,16 @@ def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int 
             metres = decode_depth(image) * np.float32(unit_m / MILLIMETRE)
             head = bag_writer.header(stamp, DEPTH_FRAME)
             yield "depth/image", time_ns, bag_writer.image(head, metres, "32FC1")
+
+
+def _from_reference(message: Message) -> Pose:
+    """Return the transform from the device's reference into one stream's frame."""
+    if not hasattr(message, "data"):
+        return pose_of(message)
+    # A `.db3` has it as text, with the rotation column by column.
+    fields = dict(field.split("=") for field in message.data.split(";"))
+    rotation, shift = (np.array(fields[k].split(","), float) for k in ("rotation", "translation"))
+    return Pose(rotation.reshape(3, 3).T, shift.reshape(3))
 
 
 def _depth_beat(bag: BagFile, topics: CameraTopics) -> tuple[int, int] | None:

@@ -44,6 +44,16 @@ class Input:
             self.close()
             self._subscribe(offer)
 
+    def drain(self) -> None:
+        """Receive all that is queued. An executor hands over only one message a turn."""
+        subscription = self._subscription
+        for _ in range(self._queue):
+            with subscription.handle:
+                taken = subscription.handle.take_message(subscription.msg_type, False)
+            if taken is None:
+                return
+            self._receive(taken[0])
+
     def close(self) -> None:
         self._node.destroy_subscription(self._subscription)
 

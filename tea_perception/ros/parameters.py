@@ -1,6 +1,6 @@
 """ROS parameters from a dataclass of options."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
 from typing import Any, Generic, TypeVar
 
@@ -17,6 +17,7 @@ from tea_perception.errors import InputError
 from tea_perception.options import updated
 
 T = TypeVar("T")
+_ROS_PREFIXES = ("qos_overrides", "start_type_")
 
 
 class Parameters(Generic[T]):
@@ -24,22 +25,26 @@ class Parameters(Generic[T]):
 
     def __init__(self, node: Node, defaults: T, in_use: Callable[[], bool] = lambda: True) -> None:
         self._specs = {spec.name: spec for spec in fields(defaults)}  # type: ignore[arg-type]
-        self._in_use = in_use
+        self._node, self._in_use = node, in_use
         # rclpy would silently ignore a misspelt name, and has no public way to list them.
-        given = {
-            name: parameter.value
-            for name, parameter in node._parameter_overrides.items()
-            if not (node.has_parameter(name) or name.startswith(("qos_overrides", "start_type_")))
-        }
-        self.values = updated(defaults, given)
+        self.values = updated(defaults, self._ours(node._parameter_overrides.values()))
         for name, spec in self._specs.items():
             value = getattr(self.values, name)
             value = [*map(float, value)] if isinstance(value, tuple) else type(spec.default)(value)
             node.declare_parameter(name, value, _descriptor(spec), ignore_override=True)
         node.add_on_set_parameters_callback(self._change)
 
-    def _change(self, parameters: Sequence[Parameter]) -> SetParametersResult:
-        changes = {p.name: p.value for p in parameters if p.name in self._specs}
+    def _ours(self, parameters: Iterable[Parameter]) -> dict[str, Any]:
+        """Leave out those of ROS itself. Unknown names stay, so that they are refused."""
+        return {
+            p.name: p.value
+            for p in parameters
+            if p.name in self._specs
+            or not (self._node.has_parameter(p.name) or p.name.startswith(_ROS_PREFIXES))
+        }
+
+    def _change(self, parameters: Iterable[Parameter]) -> SetParametersResult:
+        changes = self._ours(parameters)
         try:
             values = updated(self.values, changes)
             for name in changes:

@@ -24,7 +24,8 @@ class PickingNode(LifecycleNode):
     """`detect` stands in for the model; `options` go to rclpy's node."""
 
     def __init__(self, detect: Detect | None = None, **options: Any) -> None:
-        super().__init__("picking_node", **options)
+        # rclpy's own refusal of an undeclared parameter does not name it, and ours does.
+        super().__init__("picking_node", allow_undeclared_parameters=True, **options)
         self._detect, self._failure = detect, ""
         self._pipeline: Pipeline | None = None
         self._watch: Watch | None = None

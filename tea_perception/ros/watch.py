@@ -49,13 +49,14 @@ class Watch:
         self._last: dict[str, object] = {}
 
         self._images = [image_input(node, name, partial(self._image, name)) for name in IMAGES]
+        self._tf = Input(node, "/tf", TFMessage, partial(self._transforms, False), queue=_QUEUE)
         self._inputs = [
             *self._images,
+            self._tf,
             *(
                 Input(node, name, CameraInfo, partial(self._feed.add_info, s))
                 for name, s in INFOS.items()
             ),
-            Input(node, "/tf", TFMessage, partial(self._transforms, False), queue=_QUEUE),
             Input(
                 node, "tea/picked", String, partial(self._feedback, pipeline.picked), queue=_QUEUE
             ),
@@ -67,6 +68,7 @@ class Watch:
         self._static = node.create_subscription(
             TFMessage, "/tf_static", partial(self._transforms, True), latched
         )
+        self._soon = node.create_guard_condition(self._process)
         # Simulated time may stand still, and silence must be noticed all the same.
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = node.create_timer(CHECK_PERIOD_S, self._check, clock=steady)
@@ -74,6 +76,7 @@ class Watch:
     def close(self) -> None:
         self.withdraw()
         self._node.destroy_timer(self._timer)
+        self._node.destroy_guard_condition(self._soon)
         self._node.destroy_subscription(self._static)
         for source in self._inputs:
             source.close()
@@ -87,14 +90,16 @@ class Watch:
     def _image(self, name: str, message: Message) -> None:
         self._meters[name].tick(stamp_of(message))
         self._feed.add_image(IMAGES[name], message)
-        self._process()
+        if self._feed.waiting:
+            self._process()
 
     def _transforms(self, static: bool, message: TFMessage) -> None:
         settings = self._settings()
         # A robot's tf is busy, and without a frame to look up only a camera's own links matter.
         if static or settings.target_frame or settings.reach_frame or self._feed.problem:
             self._feed.add_transforms(message, static=static)
-            self._process()
+            if self._feed.waiting:
+                self._soon.trigger()
 
     def _feedback(self, tell: Callable[[str], None], message: String) -> None:
         self._pipeline.settings = self._settings()
@@ -106,6 +111,8 @@ class Watch:
     def _process(self) -> None:
         settings = self._pipeline.settings = self._settings()
         started = time.perf_counter()
+        # Transforms come faster than frames, and would otherwise fall ever further behind.
+        self._tf.drain()
         try:
             if (frame := self._feed.newest(settings.transform_timeout)) is None:
                 return

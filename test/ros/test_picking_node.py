@@ -69,22 +69,20 @@ def test_stopped_input_gives_an_empty_list_and_its_cause(rig, intake):
     assert set(ids(rig.picks())) == set(ids(before))
 
 
-def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig):
+def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig, tmp_path):
     rig.start(target_frame="world")
     before = rig.picks()
     first, *others = ids(before)
-    planner = rig.spawn(
-        *(sys.executable, ROOT / "examples" / "planner.py", "--ros-args"),
-        *("-r", f"__ns:={rig.namespace}", "-p", "seconds_a_pick:=3.0"),
-        stderr=subprocess.PIPE,
-    )
+    log = tmp_path / "planner.log"
+    with log.open("w") as stderr:
+        rig.spawn(
+            *(sys.executable, ROOT / "examples" / "planner.py", "--ros-args"),
+            *("-r", f"__ns:={rig.namespace}", "-p", "seconds_a_pick:=3.0"),
+            stderr=stderr,
+        )
     reported = []
     rig.node.create_subscription(String, "tea/picked", lambda m: reported.append(m.data), 10)
-    rig.until(lambda: rig.node.count_subscribers("tea/picking_points") == 2, rig.send)
-    rig.picks()
-    for _ in range(8):
-        rig.send()
-        rig.spin(0.06)
+    rig.until(lambda: f"cutting {first}" in log.read_text(), rig.send)
 
     def approach():
         rig.send(rig.next_messages(change=blind))
@@ -97,8 +95,6 @@ def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig)
     assert_cuts(positions(after), left)
     rig.until(lambda: len(reported) == 2, lambda: rig.send(rig.next_messages(left)))
     assert reported[0] == first and reported[1] in others
-    planner.send_signal(signal.SIGINT)
-    assert f"cutting {first}" in planner.stderr.read()
 
 
 def test_failed_defers_a_pick_and_reset_renames_all(rig):

@@ -28,10 +28,14 @@ class SoftwareCamera:
     def __init__(self, serial="0123"):
         self.device, self.number = rs.software_device(), 0
         self.device.register_info(rs.camera_info.serial_number, serial)
+        self.device.register_info(rs.camera_info.name, "Software D405")
         self.sensors = [self.device.add_sensor(name) for name in ("RGB Camera", "Stereo Module")]
         self.sensors[1].add_read_only_option(rs.option.depth_units, 0.0001)
         self.images = [SCENE.rgb, np.round(FROM_THE_SIDE.depth_m * 1e4).astype(np.uint16)]
-        self.profiles = [self._stream(0, rs.stream.color, rs.format.rgb8), self._stream(1, rs.stream.depth, rs.format.z16)]
+        self.profiles = [
+            self._stream(0, rs.stream.color, rs.format.rgb8),
+            self._stream(1, rs.stream.depth, rs.format.z16),
+        ]
         link = rs.extrinsics()
         link.rotation, link.translation = np.eye(3).ravel().tolist(), [BASELINE_M, 0, 0]
         self.profiles[1].register_extrinsics_to(self.profiles[0], link)
@@ -41,7 +45,13 @@ class SoftwareCamera:
         lens, stream = rs.intrinsics(), rs.video_stream()
         lens.width, lens.height, lens.fx, lens.fy = 1280, 720, LENS.fx, LENS.fy
         lens.ppx, lens.ppy = LENS.cx, LENS.cy
-        stream.type, stream.fmt, stream.uid, stream.fps, stream.bpp = kind, pixel, index, 30, 3 - index
+        stream.type, stream.fmt, stream.uid, stream.fps, stream.bpp = (
+            kind,
+            pixel,
+            index,
+            30,
+            3 - index,
+        )
         stream.width, stream.height, stream.intrinsics = 1280, 720, lens
         return self.sensors[index].add_video_stream(stream, True).as_video_stream_profile()
 
@@ -58,7 +68,10 @@ class SoftwareCamera:
 
 def software_context():
     """One that sees no real camera, and none on the network."""
-    return rs.context({"dds": False, "device-mask": int(rs.product_line.sw_only)})
+    context, held = rs.context({"dds": False, "device-mask": int(rs.product_line.sw_only)}), []
+    # The SDK forgets an added device at once, unless someone keeps the news of it.
+    context.set_devices_changed_callback(lambda news: held.append(news.get_new_devices()))
+    return context
 
 
 def assert_true_cuts(frame):
@@ -105,7 +118,12 @@ def test_our_alignment_of_a_real_recording_agrees_with_the_sdks(real_data):
     config, player = rs.config(), rs.pipeline(software_context())
     config.enable_device_from_file(str(path))
     player.start(config)
-    wanted = np.array(rs.align(rs.stream.color).process(player.wait_for_frames()).get_depth_frame().get_data()) / 1000
+    wanted = (
+        np.array(
+            rs.align(rs.stream.color).process(player.wait_for_frames()).get_depth_frame().get_data()
+        )
+        / 1000
+    )
     player.stop()
     (frame,) = open_source(path)
     both = (wanted > 0) & (frame.depth_m > 0)
@@ -115,7 +133,9 @@ def test_our_alignment_of_a_real_recording_agrees_with_the_sdks(real_data):
 
 def test_the_node_waits_for_a_camera_and_reconnects_after_it_falls_silent(rig):
     context, camera, stop = software_context(), SoftwareCamera(), threading.Event()
-    node = RealSenseNode(context, namespace=rig.namespace, parameter_overrides=[Parameter("serial", value="0123")])
+    node = RealSenseNode(
+        context, namespace=rig.namespace, parameter_overrides=[Parameter("serial", value="0123")]
+    )
 
     def drive():
         while not stop.is_set():
