@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
-Bools = NDArray[np.bool_]
-Pixels = NDArray[np.uint8]
+# The stubs of OpenCV, and of NumPy's reductions, lose these two element types.
+Bools = NDArray[Any]
+Pixels = NDArray[Any]
 
 R = TypeVar("R", bound="Rows")
 

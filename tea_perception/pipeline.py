@@ -37,6 +37,8 @@ class Pipeline:
         """What each stage took on the last frame."""
         self._tracked = tracked
         self._tracker = Tracker()
+        self._stamp_ns: int | None = None
+        self._frame_id = ""
         self.reset()
 
     def process(self, frame: Frame) -> Result:
@@ -79,8 +81,7 @@ class Pipeline:
         """Forget every shoot. Ids are not used again."""
         self._tracker.reset()
         self._route = Route()
-        self._stamp_ns: int | None = None
-        self._frame_id = ""
+        self._stamp_ns, self._frame_id = None, ""
 
     def _check_placement(self, frame: Frame) -> None:
         wanted = {"target": self.settings.target_frame, "reach": self.settings.reach_frame}

@@ -62,7 +62,8 @@ def compare(source: Path, home: Path, peer: "subprocess.Popen[str]") -> None:
             ours.stages_ms[s][0] / np.median(taken) for s in ("total", "all but network")
         )
         print(
-            f"YOLO11n predict, {name}: {np.median(taken):.1f} ms. Ours is {total:.2f} of it; {rest:.2f} without the network"
+            f"YOLO11n predict, {name}: {np.median(taken):.1f} ms. "
+            f"Ours is {total:.2f} of it; {rest:.2f} without the network"
         )
 
 

@@ -61,7 +61,8 @@ def node_errors(detector: Detector, images: list[LabelledImage], marks: dict[str
             offered.append(bool(on_it) and shoots.score[on_it[0]] >= detector.info.threshold)
     print(
         f"Lowest node, as a share of the shoot's length: median {np.median(errors):.1%} over all "
-        f"{len(errors)} marks, with the unfound as misses; {np.median(np.compress(offered, errors)):.1%} "
+        f"{len(errors)} marks, with the unfound as misses; "
+        f"{np.median(np.compress(offered, errors)):.1%} "
         f"over the {sum(offered)} that pass the threshold"
     )
 
@@ -72,7 +73,8 @@ def silence(detector: Detector, data: Path) -> None:
     for name in "tomato-leaves/images/val", "grape-leaves/images/val", "tea-diseases/val":
         counts = [len(detector(read_rgb(path))) for path in images_in(data / name, recursive=True)]
         print(
-            f"{name}: {sum(counts)} detections, in {np.count_nonzero(counts)} of {len(counts)} photographs"
+            f"{name}: {sum(counts)} detections, "
+            f"in {np.count_nonzero(counts)} of {len(counts)} photographs"
         )
 
 

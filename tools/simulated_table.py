@@ -84,7 +84,7 @@ def measure(
     """Return each condition's score, and (picks, 4) errors: ours, then the usual methods'."""
     detector = Detector(model)
     runs: dict[str, list[tuple[Matches, Truth]]] = {name: [] for name in names}
-    errors = [np.empty((0, 1 + len(USUAL_METHODS)))]
+    errors: list[Floats] = [np.empty((0, 1 + len(USUAL_METHODS)))]
     for seed in tqdm(seeds, unit="seed", disable=None):
         passes: dict[Scenario, tuple[list[Frame], Truth]] = {}
         for name in names:

@@ -167,7 +167,7 @@ def main() -> None:
     isolate()
     rclpy.init()
     namespace, rng = f"/soak_{secrets.token_hex(4)}", random.Random(0)
-    soak, memory_mb = Soak(namespace, rng), []
+    soak, memory_mb = Soak(namespace, rng), list[float]()
     parameters = {"target_frame": FRAME_ID, "intake": arguments.intake}
     with node_process("picking_node", namespace, parameters) as node:
         soak.recover(patience_s=60)

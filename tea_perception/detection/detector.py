@@ -68,7 +68,7 @@ class Detector:
             mask = Mask(found.mask_logits, scale * len(found.mask_logits) / rows)
         xyxy = (xyxy / scale).clip(0, size_xy * 2)
         shoots = Shoots(xyxy, found.score[kept].astype(float), grades, keypoints, mask)
-        return shoots[(xyxy[:, 2:] > xyxy[:, :2]).all(1)]
+        return shoots[(xyxy[:, 2:] - xyxy[:, :2]).min(1) > 0]
 
 
 def _scaled_and_padded(rgb: Pixels, scale: float) -> Pixels:

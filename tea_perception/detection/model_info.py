@@ -51,7 +51,8 @@ class ModelInfo:
         try:
             values = json.loads((metadata or {})[_KEY])
             if values["format_version"] <= FORMAT_VERSION:
-                return cls(**{k: tuple(v) if isinstance(v, list) else v for k, v in values.items()})
+                values |= {k: tuple(v) for k, v in values.items() if isinstance(v, list)}
+                return cls(**values)
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"{path} is not a tea_perception model: its description is missing or damaged. "

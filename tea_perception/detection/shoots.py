@@ -53,7 +53,10 @@ class Shoots:
 
     def __post_init__(self) -> None:
         count = len(self.score)
-        shapes = [(self.xyxy, (count, 4)), (self.grade_probabilities, (count, len(GRADES)))]
+        shapes: list[tuple[Floats, tuple[int, ...]]] = [
+            (self.xyxy, (count, 4)),
+            (self.grade_probabilities, (count, len(GRADES))),
+        ]
         if self.keypoints is not None:
             shapes.append((self.keypoints.xy, (count, len(KEYPOINTS), 2)))
         for array, shape in shapes:

@@ -5,7 +5,7 @@ from itertools import product
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Pixels
+from tea_perception.arrays import Bools, Floats, Ints, Pixels
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Keypoints, Shoots
 from tea_perception.detection.suppression import best_of_each, box_area, box_overlap
@@ -47,7 +47,7 @@ def _long_side(xyxy: Floats) -> Floats:
     return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
 
 
-def _is_part(xyxy: Floats, source: Floats) -> Bools:
+def _is_part(xyxy: Floats, source: Ints) -> Bools:
     """Of two boxes from different views, one within the other, the worse is the same shoot."""
     area = box_area(xyxy)
     smaller, larger = np.minimum.outer(area, area), np.maximum.outer(area, area)

@@ -27,7 +27,7 @@ def register(depth_m: Floats, source: Camera, target: Camera, source_in_target: 
     np.minimum.at(nearest, cell, z[inside])
     nearest[nearest == np.inf] = 0
     image = nearest.reshape(grid.height, grid.width)
-    return np.asarray(cv2.remap(image, lookup, None, cv2.INTER_NEAREST), np.float32)  # type: ignore[call-overload]
+    return np.asarray(cv2.remap(image, lookup, None, cv2.INTER_NEAREST), np.float32)
 
 
 @lru_cache(maxsize=4)

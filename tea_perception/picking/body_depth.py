@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Rows, dot
+from tea_perception.arrays import Bools, Floats, Ints, Rows, dot
 from tea_perception.detection.shoots import Mask
 from tea_perception.frames.frame import Frame
 
@@ -67,7 +67,7 @@ def measure_bodies(
     )
 
 
-def _quantile_index(weight: Floats, share: float) -> Floats:
+def _quantile_index(weight: Floats, share: float) -> Ints:
     """Return (N, 1): where each row's running sum passes a share of its total."""
     running = weight.cumsum(1)
     return (running > share * running[:, -1:]).argmax(1)[:, None]

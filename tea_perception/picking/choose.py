@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints, dot
+from tea_perception.arrays import Bools, Floats, Ints, dot, length
 from tea_perception.frames.frame import Frame
 from tea_perception.grades import GRADES
 from tea_perception.picking.approach import choose_approach, square_to
@@ -53,7 +53,7 @@ def _objections(
         "given_up": tracks.failures[rows] >= settings.max_attempts,
         "deferred": tracks.deferred_until_ns[rows] > frame.stamp_ns,
         "below_standard": cuts.taken < standard,
-        "out_of_reach": ~inside.all(1),
+        "out_of_reach": inside.sum(1) < 3,
         "uncertain": np.linalg.eigvalsh(cuts.covariance)[:, -1]
         > (settings.tool_tolerance / 2) ** 2,
     }
@@ -63,7 +63,7 @@ def _judge_approaches(
     tracks: Tracks, rows: Ints, cuts: Cuts, frame: Frame, settings: Settings
 ) -> None:
     """Look again at the shoots that this frame shows, and at any never judged."""
-    first = ~tracks.approach[rows].any(1)
+    first = length(tracks.approach[rows]) == 0
     due = first | (tracks.seen_ns[rows] == frame.stamp_ns)
     rows, pose = rows[due], frame.output.pose
     direction, free = choose_approach(

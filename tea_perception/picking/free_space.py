@@ -16,4 +16,4 @@ def is_free(frame: Frame, points: Floats, margin_m: float = 0.0) -> Bools:
 
 def has_vanished(frame: Frame, surface_points: Floats) -> Bools:
     """Return whether there is now only air round (N, 3) points that were on something."""
-    return is_free(frame, surface_points[:, None] + _PATCH_M, _GONE_BEHIND_M).all(1)
+    return np.asarray(is_free(frame, surface_points[:, None] + _PATCH_M, _GONE_BEHIND_M).all(1))

@@ -86,7 +86,8 @@ def _listen(
     namespace = f"/demo_{secrets.token_hex(4)}"
     own_tf = [f"/{topic}:={namespace}/{topic}" for topic in ("tf", "tf_static")]
     rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
-    listener, executor, pictures = Listener(namespace=namespace), SingleThreadedExecutor(), []
+    listener, executor = Listener(namespace=namespace), SingleThreadedExecutor()
+    pictures: list[Image] = []
     executor.add_node(listener)
 
     def keep(image: Image) -> None:

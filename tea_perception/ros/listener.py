@@ -21,9 +21,10 @@ class Listener(Node):
         self.points = self.create_subscription(
             Detection3DArray, "tea/picking_points", self.lists.append, 100
         )
-        self.create_subscription(
-            DiagnosticArray, "/diagnostics", lambda array: self.statuses.extend(array.status), 100
-        )
+        self.create_subscription(DiagnosticArray, "/diagnostics", self._hear, 100)
+
+    def _hear(self, array: Any) -> None:
+        self.statuses.extend(array.status)
 
 
 def record_of(message: Detection3DArray) -> Record:

@@ -29,8 +29,8 @@ class Parameters(Generic[T]):
         # rclpy would silently ignore a misspelt name, and has no public way to list them.
         self.values = updated(defaults, self._ours(node._parameter_overrides.values()))
         for name, spec in self._specs.items():
-            value = getattr(self.values, name)
-            value = [*map(float, value)] if isinstance(value, tuple) else type(spec.default)(value)
+            value, kind = getattr(self.values, name), type(getattr(defaults, name))
+            value = [*map(float, value)] if isinstance(value, tuple) else kind(value)
             node.declare_parameter(name, value, _descriptor(spec), ignore_override=True)
         node.add_on_set_parameters_callback(self._change)
 

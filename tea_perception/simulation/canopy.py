@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, unit
+from tea_perception.arrays import Bools, Floats, Ints, unit
 from tea_perception.simulation import organs, texture
 from tea_perception.simulation.mesh import Mesh, Tags
 from tea_perception.simulation.variety import Variety
@@ -45,7 +45,7 @@ def grow_canopy(variety: Variety, rng: np.random.Generator) -> tuple[Mesh, Sites
     count = round(TWIGS_PER_M2 * ROW_LENGTH_M * ROW_WIDTH_M)
     x, y = (rng.uniform(-0.5, 0.5, (count, 2)) * (ROW_LENGTH_M, ROW_WIDTH_M)).T
     end = np.column_stack([x, y, table_height(y) + 0.03 - rng.gamma(2, 0.02, count)])
-    axis = rng.normal(0, variety.lean_rad, (count, 3)) * (1, 1, 0) + (0, 0, 1)
+    axis: Floats = rng.normal(0, variety.lean_rad, (count, 3)) * (1, 1, 0) + (0, 0, 1)
     axis[:, 1] += y * 1.3
     axis = unit(axis)
     sway = rng.integers(1, SWAY_GROUPS + 1, count)
@@ -78,7 +78,7 @@ def _foliage(
     node: Floats,
     axis: Floats,
     azimuth: Floats,
-    young: Floats,
+    young: Bools,
     sway: Ints,
     variety: Variety,
     rng: np.random.Generator,

@@ -38,7 +38,7 @@ def render(sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator) -
     weights = np.column_stack([1 - hits.barycentric @ np.ones(2, np.float32), hits.barycentric])
     surface = np.einsum("nk,nkc->nc", weights, corners)
     u, v = (
-        surface[:, 3:].T * np.float32([[plant.atlas.shape[1]], [len(plant.atlas)]]) - 0.5
+        surface[:, 3:].T * np.array([[plant.atlas.shape[1]], [len(plant.atlas)]], "f4") - 0.5
     ).copy()
     albedo = cv2.remap(plant.atlas, u.reshape(shape), v.reshape(shape), cv2.INTER_LINEAR)
 
@@ -60,7 +60,7 @@ def render(sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator) -
     sheen = rng.uniform(0, 0.5) * mirrored_sky**3 * (0.5 + (1 + facing) ** 2)
     linear = cv2.LUT(albedo, _LINEAR).reshape(-1, 3)
     shine = gloss + sheen * np.minimum(linear[:, 1], 0.15)
-    colour = linear * diffuse[:, None] + shine[:, None] * np.float32([0.9, 0.95, 1.15])
+    colour = linear * diffuse[:, None] + shine[:, None] * np.array([0.9, 0.95, 1.15], "f4")
     colour *= np.float32(rng.uniform(0.06, 0.15) / np.median(colour[::97, 1][~sky[::97]])) ** 0.7
     colour[sky] = rng.uniform(0.6, 1, 3).round(1) * 0.3 + 0.6
     rgb = cv2.convertScaleAbs(cv2.pow(colour.reshape(*shape, 3), 1 / _GAMMA), alpha=255)

@@ -42,7 +42,7 @@ class Cropper:
 
     def _choose(self, rng: np.random.Generator) -> Photograph:
         photographs = self.data_sets[rng.choice(len(self.data_sets), p=self.shares)]
-        return photographs[rng.integers(len(photographs))]
+        return photographs[int(rng.integers(len(photographs)))]
 
     def _fill(
         self, canvas: Pixels, window: tuple[int, int, int, int], rng: np.random.Generator

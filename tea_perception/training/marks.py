@@ -39,7 +39,7 @@ class Marks(Rows):
     def moved(self, matrix: Floats, window_xyxy: Sequence[float]) -> "Marks":
         """Apply a (2, 3) similarity, and keep what then lies in the window."""
         outlines = self.outlines @ matrix[:, :2].T + matrix[:, 2]
-        inside = ((outlines >= window_xyxy[:2]) & (outlines <= window_xyxy[2:])).all(2)
+        inside = np.asarray(((outlines >= window_xyxy[:2]) & (outlines <= window_xyxy[2:])).all(2))
         # Points outside collapse onto one inside, so that the box fits what is left.
         anchor = outlines[np.arange(len(outlines)), inside.argmax(1)]
         outlines = np.where(inside[..., None], outlines, anchor[:, None])

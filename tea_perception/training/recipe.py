@@ -69,5 +69,5 @@ PRESETS: dict[str, dict[str, Any]] = {
 def recipe_from(preset: str | None, given: dict[str, Any]) -> Recipe:
     if not preset and (names := given.keys() & SHAPE_OPTIONS):
         raise InputError(f"--{min(names)} shapes a new network, so it needs --preset scratch")
-    overruled = {"epochs": 0} if "steps" in given else {}
+    overruled: dict[str, Any] = {"epochs": 0} if "steps" in given else {}
     return Recipe(**PRESETS.get(preset or "", {}) | overruled | given)

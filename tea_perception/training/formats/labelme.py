@@ -47,7 +47,7 @@ def write_labels(image: Path, size_xy: tuple[int, int], shoots: Shoots) -> None:
         }
         for grade, xyxy, score in zip(shoots.grade, shoots.xyxy, shoots.score, strict=True)
     ]
-    content = {
+    content: dict[str, object] = {
         "version": "5.0.0",
         "flags": {},
         "shapes": shapes,
