@@ -1,0 +1,80 @@
+"""The manual against the code, and against running nodes."""
+
+import re
+
+import pytest
+
+from support.manual import DOCS, parameter_rows, table
+from tea_perception import Settings
+from tea_perception.frames.sources import BUNDLED
+from tea_perception.ros.realsense_node import RealSenseSettings
+from tea_perception.ros.replay_node import ReplaySettings
+from tea_perception.ros.watch import REMEDIES
+
+EVERY_NODES = ("/rosout", "/parameter_events", "transition_event")
+
+
+def documented(node, heading):
+    return {row[0].strip("`"): row[1].strip("`") for row in table(node, heading)}
+
+
+def running(rig, node, heading):
+    graph = rig.node
+    if (node, rig.namespace) not in graph.get_node_names_and_namespaces():
+        return {}
+    ask = {
+        "Subscribed": graph.get_subscriber_names_and_types_by_node,
+        "Published": graph.get_publisher_names_and_types_by_node,
+    }
+    return {
+        re.sub("/compressed.*", "", name.removeprefix(f"{rig.namespace}/")): re.sub(
+            "msg/(Compressed)?", "", kinds[0]
+        )
+        for name, kinds in ask[heading](node, rig.namespace)
+        if not name.endswith(EVERY_NODES)
+    }
+
+
+@pytest.mark.parametrize(
+    ("node", "settings"),
+    [
+        ("picking_node", Settings),
+        ("replay_node", ReplaySettings),
+        ("realsense_node", RealSenseSettings),
+    ],
+)
+def test_the_parameter_tables_are_the_declarations(node, settings):
+    assert table(node, "Parameters") == parameter_rows(settings)
+
+
+def test_the_topic_tables_are_those_of_the_running_nodes(rig):
+    rig.start()
+    rig.start("tea_perception.ros.replay_node", source=str(BUNDLED), repeat=0)
+    for heading in "Subscribed", "Published":
+        wanted = documented("picking_node", heading)
+        rig.until(lambda h=heading, w=wanted: running(rig, "picking_node", h) == w)
+    wanted = documented("replay_node", "Published")
+    del wanted["depth/camera_info"]
+    rig.until(lambda: running(rig, "replay_node", "Published").items() >= wanted.items())
+    assert running(rig, "replay_node", "Published").keys() <= {*wanted, "depth/camera_info"}
+    assert not running(rig, "replay_node", "Subscribed")
+
+
+def test_the_realsense_nodes_table_is_what_it_publishes(rig, real_data):
+    pytest.importorskip("pyrealsense2", exc_type=ImportError)
+    recording = real_data / "realsense" / "d435_office.bag"
+    rig.start("tea_perception.ros.realsense_node", recording=str(recording))
+    wanted = documented("realsense_node", "Published")
+    rig.until(lambda: running(rig, "realsense_node", "Published") == wanted)
+    assert not running(rig, "realsense_node", "Subscribed")
+
+
+def test_every_reason_to_withhold_is_explained():
+    page = (DOCS / "troubleshooting.md").read_text()
+    assert not [reason for reason in REMEDIES if f"`{reason}`" not in page]
+
+
+def test_every_link_leads_to_a_file():
+    for page in DOCS.parent / "README.md", *DOCS.glob("*.md"):
+        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"

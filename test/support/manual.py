@@ -1,0 +1,30 @@
+"""The tables of docs/nodes.md, and the rows that the code implies for them."""
+
+import json
+import re
+from dataclasses import fields
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def table(node, heading):
+    section = (DOCS / "nodes.md").read_text().split(f"## {node}\n")[1].split("\n## ")[0]
+    lines = re.findall(r"^\| (.*) \|$", section.split(f"### {heading}\n")[1].split("###")[0], re.M)
+    return [line.split(" | ") for line in lines[1:]]
+
+
+def parameter_rows(settings):
+    rows = []
+    for spec in fields(settings):
+        about, default = spec.metadata, spec.default
+        if about["choices"]:
+            allowed = ", ".join(f"`{json.dumps(choice)}`" for choice in about["choices"])
+        elif isinstance(default, str | bool):
+            allowed = "any"
+        else:
+            allowed = f"{about['low']:g} to {about['high']:g}"
+        shown = "unbounded" if isinstance(default, tuple) else f"`{json.dumps(default)}`"
+        live = "yes" if about["live"] else "no"
+        rows.append([f"`{spec.name}`", shown, allowed, live, about["description"]])
+    return rows
