@@ -20,6 +20,8 @@ from tea_perception.networks.yolov7_tiny import (
 ANCHORS_A_SHOOT = 10
 SCRAP_SHARE = 0.35
 """A shoot of which less shows is neither a target nor background."""
+_FEW_SHOOTS = 6
+"""Beyond about this many, more shoots in a crop add nothing to its weight."""
 
 
 class Targets(NamedTuple):
@@ -50,14 +52,19 @@ def shoot_loss(
     shoot, cell, anchor, quality = _assign(raw.detach(), grid, targets, height, width)
     image = targets.image[shoot]
     found = decode(raw[image, cell], grid[cell], anchor)
-    weight = quality / quality.sum().clamp(min=1)
+    # A simulated crop holds ten times the shoots of a real one, and would drown it out.
+    shoots = torch.bincount(targets.image[targets.share >= SCRAP_SHARE], minlength=len(raw))
+    voice = _FEW_SHOOTS / (shoots + _FEW_SHOOTS)
+    total = (quality * voice[image]).sum().clamp(min=1)
+    weight = quality * voice[image] / total
 
     scores = score_logits(raw)
     wanted = torch.zeros_like(scores)
     wanted[image, cell, anchor] = quality
     counted = (wanted > 0) | ~_scrap_cells(grid, targets, len(raw))[..., None]
-    score = functional.binary_cross_entropy_with_logits(scores, wanted, counted.float())
-    score = score * scores.numel() / quality.sum().clamp(min=1)
+    score = functional.binary_cross_entropy_with_logits(
+        scores, wanted, counted * voice[:, None, None] / total, reduction="sum"
+    )
 
     box = box_loss(found.xyxy, targets.xyxy[shoot])
     # The leaves of a half-hidden shoot cannot be counted, so its grade says less.

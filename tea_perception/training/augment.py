@@ -11,6 +11,10 @@ from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
 from tea_perception.training.photometry import relight
 
+_AIMED_SHARE = 0.5
+"""Of crops, which are placed to hold a chosen shoot."""
+_WELL_LABELLED = 15
+
 
 @dataclass(frozen=True)
 class Cropper:
@@ -42,7 +46,9 @@ class Cropper:
 
     def _choose(self, rng: np.random.Generator) -> Photograph:
         photographs = self.data_sets[rng.choice(len(self.data_sets), p=self.shares)]
-        return photographs[int(rng.integers(len(photographs)))]
+        # Of two, take the one with more labels: a sparse one teaches little, and misses most.
+        pair = (photographs[index] for index in rng.integers(len(photographs), size=2).tolist())
+        return max(pair, key=lambda photograph: min(len(photograph.marks.grade), _WELL_LABELLED))
 
     def _fill(
         self, canvas: Pixels, window: tuple[int, int, int, int], rng: np.random.Generator
@@ -53,6 +59,11 @@ class Cropper:
         half = np.array([x2 - x1, y2 - y1]) / 2
         margin = np.minimum(0.8 * half.mean() / np.hypot(*view[0]), photograph.size_xy / 2)
         centre = rng.uniform(margin, photograph.size_xy - margin)
+        if len(boxes := photograph.marks.xyxy) and rng.random() < _AIMED_SHARE:
+            shoot = rng.choice(boxes).reshape(2, 2).mean(0)
+            centre = (shoot + rng.uniform(-margin, margin)).clip(
+                margin, photograph.size_xy - margin
+            )
         matrix = np.column_stack([view, half - view @ centre])
         canvas[y1:y2, x1:x2] = photograph.warp(matrix, (x2 - x1, y2 - y1))
         matrix[:, 2] += (x1, y1)

@@ -16,8 +16,8 @@ def relight(rgb: Pixels, rng: np.random.Generator) -> Pixels:
     rgb = cv2.transform(rgb, hue @ (saturation * np.eye(3) + (1 - saturation) * _LUMA))
 
     levels = np.linspace(0, 1, 256)[:, None] ** np.exp(rng.normal(0, 0.22))
-    haze = rng.uniform(-0.06, 0.14)
-    gains = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.045, 3))
+    haze = rng.uniform(-0.06, 0.2)
+    gains = np.exp(rng.normal(0, 0.2) + rng.normal(0, 0.055, 3))
     table = 255 * (haze + (1 - haze) * levels * gains)
     rgb = cv2.LUT(rgb, table.clip(0, 255).astype(np.uint8)[None])
 

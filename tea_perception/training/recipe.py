@@ -59,7 +59,7 @@ _PAPER: dict[str, Any] = {
     "width": 1.0,
 }
 PRESETS: dict[str, dict[str, Any]] = {
-    "scratch": {"steps": 4500, "learning_rate": 0.003},
+    "scratch": {"steps": 10_000, "learning_rate": 0.003},
     "paper": _PAPER,
     "paper-base": _PAPER | {"cbam": "none", "pooling": "spp", "box_loss": "ciou"},
 }
