@@ -1,5 +1,6 @@
 """Frames from a RealSense camera, or from one of its recordings, through its SDK."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from tea_perception.errors import InputError
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import Frame
 from tea_perception.frames.pose import Pose
+from tea_perception.frames.realsense_bag import NOT_IN_STEP
 from tea_perception.frames.registration import register
 
 PRESETS = {
@@ -18,6 +20,8 @@ PRESETS = {
 }
 """At 848×480 a D435 measures from about 0.2 m, and at 1280×720 only from 0.28 m."""
 MAX_SKEW_MS = 10.0
+_OPENING_SETS = 8
+_log = logging.getLogger(__name__)
 
 
 class DisconnectedError(InputError):
@@ -56,7 +60,7 @@ class RealSense:
                 "port and cable, and close other programs that use it."
             ) from error
         self.unpaired = 0
-        self._last_number = -1
+        self._last_number, self._recorded = -1, bool(recording)
         # A D405 counts in 0.1 mm, and any device can be set to another unit.
         self._unit_m = np.float32(profile.get_device().first_depth_sensor().get_depth_scale())
 
@@ -72,11 +76,20 @@ class RealSense:
         # The SDK fills a set with the previous colour frame when the new one is late.
         if not (colour and depth) or abs(colour.timestamp - depth.timestamp) > MAX_SKEW_MS:
             self.unpaired += 1
+            return (colour, depth) if colour and depth and self._is_never_in_step() else None
+        # A recording of one frame repeats its number.
+        if colour.frame_number == self._last_number and not self._recorded:
             return None
-        if colour.frame_number == self._last_number:
-            return None
-        self._last_number = colour.frame_number
+        self._last_number, self.unpaired = colour.frame_number, 0
         return colour, depth
+
+    def _is_never_in_step(self) -> bool:
+        """Such a recording is played all the same, as `pick` reads it. A camera is not."""
+        if not self._recorded or self._last_number >= 0:
+            return False
+        if self.unpaired == _OPENING_SETS:
+            _log.warning(NOT_IN_STEP)
+        return self.unpaired >= _OPENING_SETS
 
     def frame(self, colour: Any, depth: Any, stamp_ns: int, frame_id: str) -> Frame:
         """Return what `read` gave, with depth aligned to colour."""

@@ -20,6 +20,10 @@ from tea_perception.frames.pose import Pose
 
 COLOUR_FRAME = "camera_color_optical_frame"
 DEPTH_FRAME = "camera_depth_optical_frame"
+NOT_IN_STEP = (
+    "this recording's colour and depth sensors are not in step, so each image is paired with "
+    "the depth that arrived nearest to it. Its points hold only if the camera stood still."
+)
 _IN_STEP_NS = NS // 100
 _log = logging.getLogger(__name__)
 
@@ -89,8 +93,5 @@ def _depth_beat(bag: BagFile, topics: CameraTopics) -> tuple[int, int] | None:
     depths = np.array([times for topic, *times in records if topic == topics.depth])
     if len(depths) < 2 or any(np.abs(depths[:, 1] - s).min() <= _IN_STEP_NS for s in colours):
         return None
-    _log.warning(
-        "this recording's colour and depth sensors are not in step, so each image is paired with "
-        "the depth that arrived nearest to it. Its points hold only if the camera stood still."
-    )
+    _log.warning(NOT_IN_STEP)
     return int(depths[0, 0]), max(int(np.median(np.diff(depths[:, 0]))), 1)

@@ -94,7 +94,7 @@ class RealSenseNode(Node):
                 )
                 raise self._sdk.DisconnectedError(f"{cause}; opening the camera again")
             return
-        self._heard_at, self._problem, camera.unpaired = time.monotonic(), "", 0
+        self._heard_at, self._problem = time.monotonic(), ""
         age_ns = round(1e6 * self._sdk.age_ms(pair[0], 1000 * time.time()))
         stamp_ns = max(self.get_clock().now().nanoseconds - age_ns, 0)
         for topic, message in bag_writer.messages_of(
