@@ -23,7 +23,7 @@ from tea_perception.frames.image_files import write_rgb
 from tea_perception.frames.sources import BUNDLED
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID
 
-PACKAGES = ("ultralytics-opencv-headless", "openvino", "nncf", "torch==2.13.0")
+PACKAGES = ("ultralytics-opencv-headless==8.4.190", "openvino", "nncf", "torch", "torchvision")
 RUNTIMES = ("torch", "openvino-int8")
 ROUNDS, FRAMES_A_TURN = 10, 15
 # Ultralytics, OpenVINO and NNCF all report usage unless told not to.
