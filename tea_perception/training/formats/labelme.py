@@ -21,7 +21,8 @@ def read_labels(path: Path, size_xy: tuple[int, int]) -> list[Label]:
     shoots: dict[Any, Label] = {}
     try:
         content = json.loads(text)
-        check_stated_size(content.get("imageWidth", 0), content.get("imageHeight", 0), size_xy)
+        width, height = (float(content.get(key) or 0) for key in ("imageWidth", "imageHeight"))
+        check_stated_size(width, height, size_xy)
         shapes = enumerate(content["shapes"], 1)
         for number, shape in sorted(shapes, key=lambda pair: pair[1].get("shape_type") == "point"):
             place = f", shape {number}"
