@@ -3,7 +3,6 @@
 ./run python tools/load_benchmark.py
 """
 
-import os
 import secrets
 import time
 from dataclasses import replace
@@ -33,10 +32,7 @@ WORLD = Settings(target_frame=FRAME_ID)
 
 def node_under_load(frames: list[Frame]) -> None:
     """The camera and the subscriber are this process, and share the cores with the node."""
-    isolate()
-    os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(
-        Path(__file__).parents[1] / "config" / "fastdds.xml"
-    )
+    isolate(Path(__file__).with_name("loopback.xml"))
     rclpy.init()
     namespace, executor = f"/load_{secrets.token_hex(4)}", SingleThreadedExecutor()
     listener, delays_ms, first_pick = Listener(namespace=namespace), [], []

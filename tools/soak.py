@@ -14,6 +14,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -119,7 +120,9 @@ class Soak:
                 self._whole.add(self._stamp_ns)
             for name, message in messages.items():
                 self._camera.publish(name, message)
-            self._executor.spin_once(0)
+            # Even when this process is late, it must read faster than the node writes.
+            for _ in range(5):
+                self._executor.spin_once(0)
             while time.monotonic() < due:
                 self._executor.spin_once(0.01)
             self._check_lists()
@@ -164,7 +167,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--intake", default="builtin")
     arguments = parser.parse_args()
-    isolate()
+    isolate(Path(__file__).with_name("loopback.xml"))
     rclpy.init()
     namespace, rng = f"/soak_{secrets.token_hex(4)}", random.Random(0)
     soak, memory_mb = Soak(namespace, rng), list[float]()
@@ -173,7 +176,7 @@ def main() -> None:
         soak.recover(patience_s=60)
         soak.slowest_recovery_s, end = 0.0, time.monotonic() + 60 * arguments.minutes
         # The first round, which meets every fault once, is the warm-up.
-        while len(memory_mb) < 2 or time.monotonic() < end:
+        while len(memory_mb) < 3 or time.monotonic() < end:
             faults = list(soak.faults().items())
             readings = []
             for name, fault in rng.sample(faults, len(faults)):
@@ -181,14 +184,14 @@ def main() -> None:
                 fault()
                 require(node.poll() is None, "the node crashed")
                 soak.recover(MAX_RECOVERY_S)
-                readings.append(resident_mb(node.pid))
-            memory_mb.append(max(readings))
-            print(f"{memory_mb[-1]:.0f} MB")
+                readings.append(resident_mb(node.pid, "RssAnon"))
+            memory_mb.append(float(np.median(readings)))
+            print(f"{memory_mb[-1]:.0f} MB", flush=True)
     require(node.returncode == 0, "the node did not exit cleanly")
-    growth = memory_mb[-1] / memory_mb[0] - 1
+    growth = memory_mb[-1] / memory_mb[1] - 1
     print(
         f"{len(memory_mb) * len(faults)} faults, {soak.lists} lists; slowest recovery "
-        f"{soak.slowest_recovery_s:.2f} s; memory {memory_mb[-1]:.0f} MB, {growth:+.1%} of growth"
+        f"{soak.slowest_recovery_s:.2f} s; own memory {memory_mb[-1]:.0f} MB, {growth:+.1%}"
     )
     require(growth < MAX_GROWTH, "memory grew")
 

@@ -11,6 +11,8 @@ from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.intake import Intake
 from tea_perception.frames.messages import Message, frame_of, pose_of, stamp_of
 from tea_perception.frames.pairing import COLOUR, DEPTH, went_back
+from tea_perception.frames.pose import Pose
+from tea_perception.frames.transform_gaps import TransformGaps
 from tea_perception.frames.transforms import MissingTransformError
 from tea_perception.settings import Settings
 
@@ -38,7 +40,8 @@ class Feed:
         self.skew_ns = 0
         """Of the last pair."""
         self._settings, self._intake = settings, intake
-        self._assembler = Assembler(settings, intake.lookup, intake.unpack)
+        self._assembler = Assembler(settings, self._lookup, intake.unpack)
+        self._gaps = TransformGaps()
         self._waiting: deque[_Pair] = deque()
         self._transform_ns: dict[str, int] = {}
         self._transforms_went_back = False
@@ -71,7 +74,7 @@ class Feed:
     def add_transforms(self, message: Message, *, static: bool) -> None:
         for stamped in message.transforms:
             try:
-                pose_of(stamped.transform)
+                pose = pose_of(stamped.transform)
                 if stamp_of(stamped) < 0 or frame_of(stamped) in ("", stamped.child_frame_id):
                     raise InputError("a transform needs a stamp and two frames")
             except InputError:
@@ -84,6 +87,7 @@ class Feed:
                     self._forget_motion()
                     self._transforms_went_back = True
                 self._transform_ns[child] = stamp
+            self._gaps.add(stamped, pose, static=static)
             self._intake.add_transform(stamped, static=static)
 
     def in_order(self, *, ended: bool = False) -> Iterator[Frame]:
@@ -105,25 +109,21 @@ class Feed:
 
         Raises the error of a pair that is unusable, or has waited too long for a transform.
         """
-        failure: InputError | None = None
         for index in reversed(range(len(self._waiting))):
-            pair, frame = self._waiting[index], None
+            pair = self._waiting[index]
             try:
                 frame = self._assembler.assemble(pair.colour, pair.depth)
             except InputError as error:
-                failure = error
+                # An error kept in a variable would hold these images until the next collection.
                 fresh = time.monotonic() - pair.arrived < patience_s
                 if fresh and isinstance(error, MissingTransformError):
                     continue
-            for _ in range(index):
-                self._waiting.popleft()
-                self.dropped["overtaken"] += 1
-            if frame is not None:
-                self._waiting.popleft()
-                return frame
-            assert failure is not None
-            self._give_up(failure)
-            raise InputError(self.problem)
+                self._overtake(index)
+                self._give_up(error)
+                raise InputError(self.problem) from error
+            self._overtake(index)
+            self._waiting.popleft()
+            return frame
         return None
 
     def why_unpaired(self) -> str:
@@ -143,13 +143,17 @@ class Feed:
             "rate, and synchronise them in the driver (enable_sync:=true)."
         )
 
+    def _lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
+        self._gaps.check(target, source, stamp_ns)
+        return self._intake.lookup(target, source, stamp_ns)
+
     def _forget_motion(self) -> None:
+        self._gaps.forget_motion()
         self._intake.forget_motion()
         self._transform_ns.clear()
 
     def _start_over(self) -> None:
-        self.dropped["overtaken"] += len(self._waiting)
-        self._waiting.clear()
+        self._overtake(len(self._waiting))
         self._latest_ns: dict[int, int] = {}
         self._repeats: dict[int, bool] = {}
         self._pair = self._intake.pairer(round(self._settings.max_skew * NS), self._paired)
@@ -159,6 +163,10 @@ class Feed:
         self.skew_ns = abs(stamp_of(colour) - stamp_of(depth))
         self._waiting.append(_Pair(colour, depth, time.monotonic()))
         if len(self._waiting) > MAX_WAITING_PAIRS:
+            self._overtake(1)
+
+    def _overtake(self, count: int) -> None:
+        for _ in range(count):
             self._waiting.popleft()
             self.dropped["overtaken"] += 1
 

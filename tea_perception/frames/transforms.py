@@ -20,7 +20,7 @@ class MissingTransformError(InputError):
     def __init__(self, message: str, *, too_old: bool = False) -> None:
         super().__init__(message)
         self.too_old = too_old
-        """Whether the stamp is before all that is known."""
+        """Whether later transforms are known, so that waiting is of no use."""
 
 
 class TransformTree:

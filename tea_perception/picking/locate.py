@@ -4,9 +4,10 @@ from collections import Counter
 
 import numpy as np
 
-from tea_perception.arrays import Floats, outer, unit
+from tea_perception.arrays import outer, unit
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
+from tea_perception.picking import uncertainty
 from tea_perception.picking.body_depth import measure_bodies
 from tea_perception.picking.cut import leaves_taken
 from tea_perception.picking.observations import Observations
@@ -26,16 +27,21 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observatio
     depth_m = bodies.depth_m[:, None] + points.behind_px * pixel_m[:, None]
     keypoints = camera.deproject(points.xy - 0.5, depth_m)
 
-    node = rows, leaves_taken(seen, settings) + 1
-    spread_m = points.spread_px[node] * pixel_m
-    across = spread_m**2 * (1.0 + 0.6 * (1 - points.visible[node]))
-    along = (
-        (1.6 * spread_m) ** 2
-        + (0.5 * bodies.scatter_m) ** 2
-        + (settings.depth_noise * bodies.depth_m**2) ** 2
+    top, lowest = keypoints[:, 0], keypoints[rows, seen + 1]
+    covered = uncertainty.covered_share(frame, top, lowest)
+    grades = uncertainty.allowing_for_hidden_leaves(shoots.grade_probabilities, covered)
+    node = rows, leaves_taken(grades.argmax(1), settings) + 1
+    crowded = uncertainty.crowding(shoots.xyxy)
+    distrust = uncertainty.distrust(shoots.score, points.visible[node], covered, crowded)
+    covariance = uncertainty.node_covariance(
+        keypoints[node],
+        unit(top - lowest),
+        spread_m=points.spread_px[node] * pixel_m * distrust,
+        scatter_m=bodies.scatter_m,
+        noise_m=settings.depth_noise * bodies.depth_m**2,
     )
+    covariance += settings.pose_noise**2 * np.eye(3)
     bias = outer(keypoints[node] * settings.depth_bias) / 3
-    covariance = _round_ray(keypoints[node], across, along) + settings.pose_noise**2 * np.eye(3)
 
     corners = np.stack([shoots.xyxy[:, [0, 2, 0, 2]], shoots.xyxy[:, [1, 1, 3, 3]]], -1)
     sideways = unit(base - tip)[:, ::-1] * (1, -1)
@@ -46,15 +52,9 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observatio
         bias,
         camera.deproject(bodies.pixel_xy - 0.5, bodies.depth_m),
         half_width_px * pixel_m,
-        shoots.grade_probabilities,
+        grades,
         shoots.score,
     )
     far = bodies.found & (bodies.depth_m > settings.max_depth)
     abstained = Counter(no_depth=int((~bodies.found).sum()), too_far=int(far.sum()))
     return observations[bodies.found & ~far], +abstained
-
-
-def _round_ray(points: Floats, across: Floats, along: Floats) -> Floats:
-    """Return (N, 3, 3) covariances from variances across and along the ray to each point."""
-    ray = outer(unit(points))
-    return across[:, None, None] * (np.eye(3) - ray) + along[:, None, None] * ray

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from pathlib import Path
 
 _INHERITED = (
     "ROS_STATIC_PEERS",
@@ -16,8 +17,11 @@ _INHERITED = (
 )
 
 
-def isolate() -> None:
-    """Confine this process and its children to this machine, in a domain of their own."""
+def isolate(profile: Path | None = None) -> None:
+    """Confine this process and its children to this machine, in a domain of their own.
+
+    A Fast DDS `profile` must itself keep to loopback.
+    """
     taken = os.environ.get("ROS_DOMAIN_ID")
     for name in _INHERITED:
         os.environ.pop(name, None)
@@ -26,6 +30,8 @@ def isolate() -> None:
     )
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["SKIP_DEFAULT_XML"] = "1"
+    if profile:
+        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile.resolve())
     # rmw_zenoh knows none of these, and would join whatever router it finds.
     if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
         os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"

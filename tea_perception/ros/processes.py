@@ -27,5 +27,6 @@ def node_process(
             process.terminate()
 
 
-def resident_mb(pid: int) -> float:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024
+def resident_mb(pid: int, kind: str = "VmRSS") -> float:
+    """`RssAnon` leaves out libraries, and the shared memory of other DDS participants."""
+    return int(re.findall(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) / 1024

@@ -137,6 +137,14 @@ def test_transforms_recorded_after_their_images_are_used(bag):
     assert_cuts(last_cuts(path))
 
 
+@pytest.mark.parametrize(("step_m", "placed"), [(0.004, 2), (0.0, 10)])
+def test_a_stall_of_the_transforms_is_bridged_only_for_a_camera_that_stood(bag, step_m, placed):
+    frames = [view(index=index, x=step_m * index) for index in range(10)]
+    ends = frames[0].stamp_ns, frames[-1].stamp_ns
+    stalled = [(t, ns, m) for t, ns, m in records(frames) if t != "/tf" or ns in ends]
+    assert len(list(open_source(bag(stalled), WORLD))) == placed
+
+
 def test_a_recorded_simulator_reset_gives_new_ids(bag):
     twice = records() + [(topic, ns + 10**9, message) for topic, ns, message in records()]
     pipe = pipeline()
