@@ -25,8 +25,8 @@ SEEDS = range(100, 106)
 
 
 def merit(figures: Score) -> float:
-    shortfall = max(0.92 - (figures.inside_95 or 0), 0) + max(0.87 - (figures.within_10mm or 0), 0)
-    return (figures.recall or 0) + (figures.right_grade or 0) - 4 * shortfall
+    shortfall = max(0.93 - (figures.inside_95 or 0), 0) + max(0.87 - (figures.within_10mm or 0), 0)
+    return (figures.recall or 0) + 0.3 * (figures.right_grade or 0) - 4 * shortfall
 
 
 def main() -> None:
@@ -50,7 +50,7 @@ def main() -> None:
     rng, best = np.random.default_rng(0), uncertainty.WEIGHTS
     figures = measure(best)
     for _ in range(arguments.trials):
-        step = rng.normal(0, 0.25, len(best)) * (rng.random(len(best)) < 0.35)
+        step = rng.normal(0, 0.2, len(best)) * (rng.random(len(best)) < 0.35)
         weights = uncertainty.Weights(*np.abs(best + step).round(2).tolist())
         if merit(trial := measure(weights)) > merit(figures):
             best, figures = weights, trial

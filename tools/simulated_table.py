@@ -126,6 +126,8 @@ def main() -> None:
         scores, errors_m = measure(arguments.seeds, arguments.only, arguments.model, cache)
 
     columns = [figures.figures() for figures in scores.values()]
+    if ONE_FRAME in scores:
+        columns[list(scores).index(ONE_FRAME)]["Shoots that get a second id"] = "no ids"
     print_table(["Simulated", *scores], [[row, *(c[row] for c in columns)] for row in columns[0]])
     if len(errors_m):
         rows = [

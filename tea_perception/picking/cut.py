@@ -7,6 +7,7 @@ import numpy as np
 from tea_perception.arrays import Floats, Ints, Rows, length, outer, unit
 from tea_perception.grades import GRADES
 from tea_perception.picking.observations import Observations
+from tea_perception.picking.uncertainty import floor_covariance
 from tea_perception.settings import Settings
 
 _LEAVES = np.arange(len(GRADES))
@@ -40,4 +41,5 @@ def place_cuts(shoots: Observations, settings: Settings) -> Cuts:
     # If the leaves were miscounted, the cut belongs under another node.
     elsewhere = nodes[:, leaves_taken(_LEAVES, settings)] - node[:, None]
     doubt = np.einsum("ng,ngij->nij", shoots.grade_probabilities, outer(elsewhere))
-    return Cuts(node - axis * offset[:, None], axis, shoots.covariance + doubt, taken)
+    covariance = shoots.covariance + doubt + floor_covariance()
+    return Cuts(node - axis * offset[:, None], axis, covariance, taken)

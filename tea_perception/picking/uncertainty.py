@@ -16,20 +16,23 @@ from tea_perception.grades import GRADES
 
 
 class Weights(NamedTuple):
-    across: float = 1.1
+    across: float = 0.46
     """σ across the ray, in the keypoint's own expected error."""
-    along: float = 1.6
-    stem: float = 0.5
-    scatter: float = 0.5
+    along: float = 0.94
+    stem: float = 0.32
+    """σ along the ray, and added along the stem, in the same unit."""
+    floor_mm: float = 2.21
+    """σ in every direction that no keypoint betters."""
+    scatter: float = 0.23
     """σ along the ray, in the scatter of the body's depth."""
-    score: float = 1.5
-    """The rest scale σ, as exponents, by how much of their kind there is."""
-    unseen: float = 1.0
-    covered: float = 0.5
-    crowded: float = 0.5
-    leaf: float = 0.3
+    score: float = 0.86
+    """This and the next three are exponents: how fast σ grows with each sign of trouble."""
+    unseen: float = 0.68
+    covered: float = 1.37
+    crowded: float = 0.58
+    leaf: float = 0.37
     """Log odds for each further leaf, since leaves get hidden and are never invented."""
-    covered_leaf: float = 0.5
+    covered_leaf: float = 0.32
 
 
 WEIGHTS = Weights()
@@ -80,3 +83,8 @@ def node_covariance(
     along = (WEIGHTS.along * spread_m) ** 2 + (WEIGHTS.scatter * scatter_m) ** 2 + noise_m**2
     across = (WEIGHTS.across * spread_m)[:, None, None] ** 2 * (np.eye(3) - ray)
     return across + along[:, None, None] * ray + outer(axis * WEIGHTS.stem * spread_m[:, None])
+
+
+def floor_covariance() -> Floats:
+    """Return the error that a shoot repeats in every view, which no filter should weigh."""
+    return (WEIGHTS.floor_mm / 1000) ** 2 * np.eye(3)

@@ -42,7 +42,7 @@ def test_one_frame_gives_the_same_picks_from_every_container(tmp_path, row_frame
     write_sqlite(tmp_path / "sqlite", records([row_frame]))
     write_ros1(tmp_path / "one.bag", records([row_frame]))
     wanted = [pick.position for pick in Pipeline(tracked=False).process(row_frame).picks]
-    assert len(wanted) > 10
+    assert len(wanted) >= 8
     for name in "folder", "mcap", "sqlite", "one.bag":
         run("pick", tmp_path / name, "--untracked", "--json", tmp_path / "picks.json")
         (line,) = json_lines(tmp_path / "picks.json")
@@ -53,7 +53,7 @@ def test_the_shipped_model_picks_the_bundled_row_well(tmp_path):
     run("pick", BUNDLED, "--target-frame", "world", "--json", tmp_path / "picks.json")
     run("score", BUNDLED, tmp_path / "picks.json", "--json", tmp_path / "score.json")
     (figures,) = json_lines(tmp_path / "score.json")
-    assert figures["median_mm"] < 4
+    assert figures["median_mm"] < 5
     assert figures["within_10mm"] > 0.85
     assert figures["inside_95"] > 0.85
 

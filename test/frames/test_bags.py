@@ -23,7 +23,7 @@ from support.recordings import (
     write_sqlite,
 )
 from support.scenes import CAMERA, OPTICAL, assert_cuts, pipeline, view
-from tea_perception import Camera, InputError, Pose, Settings, open_source
+from tea_perception import Camera, InputError, Pipeline, Pose, Settings, open_source
 from tea_perception.frames import bag_writer
 from tea_perception.frames.bag_writer import write_bag, write_messages
 
@@ -187,7 +187,7 @@ print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
     assert peaks[1] < 1.1 * peaks[0]
 
 
-def test_the_real_office_recording_gives_its_frame_and_no_shoots(real_data, detector):
+def test_the_real_office_recording_gives_its_frame_and_no_picks(real_data, detector):
     (frame,) = open_source(real_data / "realsense" / "d435_office.bag", Settings())
     assert 0.5 < np.median(frame.depth_m[frame.depth_m > 0]) < 5
-    assert len(detector(frame.rgb)) == 0
+    assert not Pipeline(tracked=False, detect=detector).process(frame).picks

@@ -81,7 +81,7 @@ def test_replay_gives_the_picks_of_pick(rig, launch, tmp_path):
 
 def test_realsense_plays_an_sdk_recording_into_the_node(rig, launch, real_data):
     launch("realsense.launch.py", f"recording:={real_data}/realsense/d435_office.bag")
-    rig.says("no shoot is in view")
+    rig.says("no picks")
 
 
 def test_realsense_attaches_to_the_topics_of_realsense_ros(rig, launch):

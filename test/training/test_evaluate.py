@@ -30,5 +30,5 @@ def test_figures_equal_those_worked_by_hand():
 
 def test_the_shipped_model_keeps_its_real_figures(real_data, detector):
     evaluation, _ = evaluate_model(detector, read_split(real_data / "tea-shoots", "val"))
-    assert evaluation.mean_ap > 0.07
-    assert evaluation.ungraded.ap > 0.20
+    assert evaluation.mean_ap > 0.125
+    assert evaluation.ungraded.ap > 0.34
