@@ -63,7 +63,8 @@ def _demonstrate(source: Path, target_frame: str, picture: Path, lines: Path | N
     replay = {
         "source": str(path.resolve()),
         "rate": min(max(FRAMES_A_SECOND * float(period), 0.01), 1.0),
-        "repeat": -(-MIN_FRAMES // len(opening)) if is_frame_folder(path) else 1,
+        # A short folder loops until enough of it has arrived, however busy the machine is.
+        "repeat": 0 if is_frame_folder(path) and len(opening) < MIN_FRAMES else 1,
     }
     received, rgb = _listen(replay, {"target_frame": target_frame})
     with records.writing(lines) as write:
@@ -91,7 +92,10 @@ def _listen(
     executor.add_node(listener)
 
     def keep(image: Image) -> None:
-        pictures[:] = [image]
+        pictures[:] = [*pictures[1 - MIN_FRAMES :], image]
+
+    def enough() -> bool:
+        return not replay["repeat"] and (len(pictures) == MIN_FRAMES or time.monotonic() > deadline)
 
     listener.create_subscription(Image, "tea/annotated", keep, 1)
     try:
@@ -102,7 +106,7 @@ def _listen(
                 if node.poll() is not None or time.monotonic() > deadline:
                     raise InputError("the picking node did not start")
             with node_process("replay_node", namespace, replay, *own_tf) as player:
-                while player.poll() is None and node.poll() is None:
+                while player.poll() is None and node.poll() is None and not enough():
                     executor.spin_once(0.05)
             deadline = time.monotonic() + 0.5
             while time.monotonic() < deadline:
@@ -115,9 +119,9 @@ def _listen(
     if not pictures:
         cause = listener.statuses[-1].message if listener.statuses else "it reported nothing"
         raise InputError(f"the node processed no frame: {cause}")
-    frame_id = picking["target_frame"] or pictures[0].header.frame_id
+    frame_id = picking["target_frame"] or pictures[-1].header.frame_id
     lists = [record_of(m) for m in listener.lists if m.header.frame_id == str(frame_id).lstrip("/")]
-    return lists, decode_colour(pictures[0])
+    return lists, decode_colour(pictures[-1])
 
 
 def _print_picks(record: records.Record, truth: Truth | None) -> None:
