@@ -39,6 +39,7 @@ PERIOD_S = 0.1
 FAULT_S = 2.0
 MAX_RECOVERY_S = 2.0
 MAX_GROWTH = 0.05
+MAX_SHORT_RUN_GROWTH = 0.25
 MAX_MEDIAN_ERROR_M = 0.008
 """A list placed with another frame's transform is off by the camera's step, 12 mm."""
 
@@ -188,12 +189,16 @@ def main() -> None:
             memory_mb.append(float(np.median(readings)))
             print(f"{memory_mb[-1]:.0f} MB", flush=True)
     require(node.returncode == 0, "the node did not exit cleanly")
-    growth = memory_mb[-1] / memory_mb[1] - 1
+    # The allocator keeps or returns a few images' worth, for minutes at a time. A leak lifts the
+    # floor under that, which a short run cannot see.
+    third = max(len(memory_mb) // 3, 1)
+    growth = min(memory_mb[-third:]) / min(memory_mb[1 : third + 1]) - 1
+    allowed = MAX_GROWTH if arguments.minutes >= 10 else MAX_SHORT_RUN_GROWTH
     print(
         f"{len(memory_mb) * len(faults)} faults, {soak.lists} lists; slowest recovery "
         f"{soak.slowest_recovery_s:.2f} s; own memory {memory_mb[-1]:.0f} MB, {growth:+.1%}"
     )
-    require(growth < MAX_GROWTH, "memory grew")
+    require(growth < allowed, "memory grew")
 
 
 if __name__ == "__main__":
