@@ -117,14 +117,14 @@ def test_our_alignment_of_a_real_recording_agrees_with_the_sdks(real_data):
     path = real_data / "realsense" / "d435_office.bag"
     config, player = rs.config(), rs.pipeline(software_context())
     config.enable_device_from_file(str(path))
-    player.start(config)
-    wanted = (
-        np.array(
-            rs.align(rs.stream.color).process(player.wait_for_frames()).get_depth_frame().get_data()
-        )
-        / 1000
-    )
-    player.stop()
+    # On a busy machine the SDK can drop the only colour frame, and then waits for ever.
+    for _ in range(10):
+        player.start(config).get_device().as_playback().set_real_time(False)
+        arrived, frames = player.try_wait_for_frames(3000)
+        player.stop()
+        if arrived:
+            break
+    wanted = np.array(rs.align(rs.stream.color).process(frames).get_depth_frame().get_data()) / 1000
     (frame,) = open_source(path)
     both = (wanted > 0) & (frame.depth_m > 0)
     assert both.mean() > 0.5
