@@ -15,6 +15,7 @@ from tea_perception import open_source
 from tea_perception.arrays import Floats, Pixels, length
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
+from tea_perception.detection.suppression import long_side
 from tea_perception.frames.image_files import images_in, read_rgb, write_rgb
 from tea_perception.grades import GRADES
 from tea_perception.training.data_sets import read_split
@@ -23,10 +24,6 @@ from tea_perception.training.mistakes import pair_boxes
 
 MIN_MARK_PX = 30
 _CELL_PX = 240
-
-
-def long_side(xyxy: Floats) -> Floats:
-    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
 
 
 def picker_view(shoots: Shoots, marks: Floats) -> None:

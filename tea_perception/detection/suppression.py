@@ -22,6 +22,10 @@ def box_area(xyxy: Floats) -> Floats:
     return (xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1])
 
 
+def long_side(xyxy: Floats) -> Floats:
+    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
+
+
 def box_iou(a: Floats, b: Floats) -> Floats:
     shared = box_overlap(a, b)
     return shared / (box_area(a) + box_area(b) - shared + 1e-9)

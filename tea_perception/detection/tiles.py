@@ -8,7 +8,7 @@ import numpy as np
 from tea_perception.arrays import Bools, Floats, Ints, Pixels
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Keypoints, Shoots
-from tea_perception.detection.suppression import best_of_each, box_area, box_overlap
+from tea_perception.detection.suppression import best_of_each, box_area, box_overlap, long_side
 
 TILE_ABOVE_PX = 2048
 TILE_PX = 1280
@@ -24,7 +24,7 @@ def detect_photograph(detector: Detector, rgb: Pixels, threshold: float = 0.0) -
     whole = detector(rgb, threshold)
     if max(height, width) <= TILE_ABOVE_PX:
         return whole
-    parts = [whole[_long_side(whole.xyxy) > 0.8 * OVERLAP_PX]]
+    parts = [whole[long_side(whole.xyxy) > 0.8 * OVERLAP_PX]]
     for x, y in product(_starts(width), _starts(height)):
         tile = rgb[y : y + TILE_PX, x : x + TILE_PX]
         shoots = _shifted(detector(tile, threshold, detector.info.input_size / TILE_PX), x, y)
@@ -41,10 +41,6 @@ def _starts(side_px: int) -> list[int]:
     room = max(side_px - TILE_PX, 0)
     count = int(np.ceil(room / (TILE_PX - OVERLAP_PX))) + 1
     return [2 * round(start / 2) for start in np.linspace(0, room, count)]
-
-
-def _long_side(xyxy: Floats) -> Floats:
-    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
 
 
 def _is_part(xyxy: Floats, source: Ints) -> Bools:
