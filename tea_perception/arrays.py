@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Ints = NDArray[np.integer[Any]]
+# In quotes, because the NumPy of ROS 2 Humble cannot subscript these types.
+Floats = NDArray["np.floating[Any]"]
+Ints = NDArray["np.integer[Any]"]
 # The stubs of OpenCV, and of NumPy's reductions, lose these two element types.
 Bools = NDArray[Any]
 Pixels = NDArray[Any]

@@ -43,7 +43,7 @@ enter_environment() {
     once install_ros_wheels "$root/tools/ros-wheels.txt"
     once build_messages "$root"/tools/messages/*/msg/*.msg
   fi
-  once install_package "$root/setup.py"
+  once install_package "$root/setup.py" "$root/tools/hold_numpy.sh"
 }
 
 leave_set_up() { exec 9>&-; }
@@ -76,18 +76,15 @@ build_messages() {
   rm -r "${venv:?}/build"
 }
 
-# Install without moving NumPy, which compiled ROS packages depend on, or setuptools.
-install_holding_numpy() {
-  python -c 'import numpy; print(f"numpy=={numpy.__version__}\nsetuptools<80")' >"$venv/held.txt"
-  pip install --constraint "$venv/held.txt" "$@"
+install_package() {
+  "$root/tools/hold_numpy.sh" "$venv"
+  pip install --editable "$root"
 }
 
-install_package() { install_holding_numpy --editable "$root"; }
-
-install_simulation_tools() { install_holding_numpy --editable "${root}[simulation]"; }
+install_simulation_tools() { pip install --editable "${root}[simulation]"; }
 
 install_development_tools() {
-  install_holding_numpy --editable "${root}[train,simulation,realsense]" \
+  pip install --editable "${root}[train,simulation,realsense]" \
     --requirement "$root/tools/development.txt"
 }
 

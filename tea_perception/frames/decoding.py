@@ -68,7 +68,7 @@ def decode_depth(message: Message, unpack: Unpack = unpack) -> Floats:
         return to_metres(np.where(values > 0, a / (values.astype(np.float32) - b), np.nan))
 
 
-def _pixel_type(message: Message) -> np.dtype[Any]:
+def _pixel_type(message: Message) -> "np.dtype[Any]":
     if message.encoding in _COLOUR:
         return np.dtype((np.uint8, _COLOUR[message.encoding][0]))
     return np.dtype((">" if message.is_bigendian else "<") + _DEPTH[message.encoding])

@@ -1,0 +1,11 @@
+#!/usr/bin/env bash
+# Makes the nodes' environment on a robot: the system's Python packages, and what rosdep lacks.
+#
+#     tools/robot_venv.sh VENV
+set -euo pipefail
+venv=${1:?name the folder to make, such as venv}
+python3 -m venv --system-site-packages "$venv"
+touch "$venv/COLCON_IGNORE"
+"$(dirname "$0")/hold_numpy.sh" "$venv"
+# No OpenCV: cv_bridge is built for the system's.
+"$venv/bin/pip" install "mcap>=1.1" "onnxruntime>=1.17" "pillow>=9.1" "rosbags>=0.11"
