@@ -23,9 +23,11 @@ def register(depth_m: Floats, source: Camera, target: Camera, source_in_target: 
     column, row = x / z * grid.fx + (grid.cx + 0.5), y / z * grid.fy + (grid.cy + 0.5)
     inside = (column >= 0) & (column < grid.width) & (row >= 0) & (row < grid.height)
     cell = row[inside].astype(np.intp) * grid.width + column[inside].astype(np.intp)
-    nearest = np.full(grid.height * grid.width, np.inf, np.float32)
-    np.minimum.at(nearest, cell, z[inside])
-    nearest[nearest == np.inf] = 0
+    nearest, z = np.zeros(grid.height * grid.width, np.float32), z[inside]
+    nearest[cell] = z
+    # Before NumPy 1.25 `minimum.at` is slow, so it gets only the points that were overwritten.
+    hidden = z < nearest[cell]
+    np.minimum.at(nearest, cell[hidden], z[hidden])
     image = nearest.reshape(grid.height, grid.width)
     return np.asarray(cv2.remap(image, lookup, None, cv2.INTER_NEAREST), np.float32)
 
