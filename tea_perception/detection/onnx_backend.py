@@ -1,5 +1,6 @@
 """Inference through ONNX Runtime."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -24,6 +25,14 @@ _PROVIDERS = {
 }
 
 
+def engine_cache(model: bytes) -> Path:
+    """Return the folder for the engines that TensorRT builds from this model."""
+    # ONNX Runtime tells graphs apart by their names, and would give new weights an old engine.
+    key = f"{onnxruntime.__version__}-{hashlib.sha256(model).hexdigest()[:16]}"
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "tea_perception" / "tensorrt" / key
+
+
 class OnnxBackend:
     def __init__(self, path: Path, device: str, threads: int) -> None:
         providers = _PROVIDERS[device]
@@ -37,8 +46,18 @@ class OnnxBackend:
         options.intra_op_num_threads = threads
         # Threads that spin between frames would take the cores that the rest of a robot needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        model = path.read_bytes()
+        provider_options: list[dict[str, str]] = [{} for _ in providers]
+        if device == "tensorrt":
+            (cache := engine_cache(model)).mkdir(parents=True, exist_ok=True)
+            provider_options[0] = {
+                "trt_engine_cache_enable": "True",
+                "trt_engine_cache_path": str(cache),
+            }
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers)
+            self._session = onnxruntime.InferenceSession(
+                model, options, providers, provider_options
+            )
         except Exception as error:  # Its errors have no narrower base class.
             raise InputError(f"{path} is not a readable ONNX model: {error}") from error
         # Left alone, it falls back to the CPU with only a warning.

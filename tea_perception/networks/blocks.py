@@ -7,7 +7,8 @@ from torch.nn import functional
 
 def standardise(rgb: Tensor) -> Tensor:
     """Map (B, H, W, 3) bytes to (B, 3, H, W) in which the grey of padding is 0."""
-    return (rgb.permute(0, 3, 1, 2).float() - 114.0) / 64.0
+    # The cast comes first, because TensorRT can do nothing else with bytes.
+    return (rgb.float().permute(0, 3, 1, 2) - 114.0) / 64.0
 
 
 def doubling(width: float, count: int) -> list[int]:

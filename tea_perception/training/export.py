@@ -44,7 +44,8 @@ def export(source: Path, target: Path, threshold: float | None = None) -> ModelI
             output_names=list(network.OUTPUTS),
             dynamic_axes={"rgb": {1: "height", 2: "width"}},
         )
-    model = onnx.load_from_string(buffer.getvalue())
+    # ONNX Runtime hands TensorRT only those parts of a graph whose inputs have a stated shape.
+    model = onnx.shape_inference.infer_shapes(buffer.getvalue(), data_prop=True)
     onnx.helper.set_model_props(model, info.to_metadata())
     with replacing(target) as scratch:
         scratch.write_bytes(model.SerializeToString())
