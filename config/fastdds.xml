@@ -1,6 +1,7 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <!-- A shared-memory segment that holds several 1280×720 frames, and UDP for other machines.
-     Set FASTRTPS_DEFAULT_PROFILES_FILE to this file for the camera's driver and the node. -->
+     For the camera's driver and the node, set FASTRTPS_DEFAULT_PROFILES_FILE to this file, or
+     FASTDDS_DEFAULT_PROFILES_FILE from Kilted on. -->
 <profiles xmlns="http://www.eprosima.com/XMLSchemas/fastRTPS_Profiles">
   <transport_descriptors>
     <transport_descriptor>

@@ -4,13 +4,14 @@ import os
 import secrets
 from pathlib import Path
 
+_PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+"""Up to Jazzy, and from Kilted on."""
 _INHERITED = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
     "ROS_SUPER_CLIENT",
     "ROS_LOCALHOST_ONLY",
-    "FASTRTPS_DEFAULT_PROFILES_FILE",
-    "FASTDDS_DEFAULT_PROFILES_FILE",
+    *_PROFILE_VARIABLES,
     "FASTDDS_ENVIRONMENT_FILE",
     "FASTDDS_BUILTIN_TRANSPORTS",
     "CYCLONEDDS_URI",
@@ -31,7 +32,7 @@ def isolate(profile: Path | None = None) -> None:
     os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
     os.environ["SKIP_DEFAULT_XML"] = "1"
     if profile:
-        os.environ["FASTRTPS_DEFAULT_PROFILES_FILE"] = str(profile.resolve())
+        os.environ.update(dict.fromkeys(_PROFILE_VARIABLES, str(profile.resolve())))
     # rmw_zenoh knows none of these, and would join whatever router it finds.
     if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):
         os.environ["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"
