@@ -16,7 +16,7 @@
 
     # The camera and the robot. These are a D405's, on a rigid mount, in still air.
     min_depth: 0.07
-    depth_noise: 0.0068
+    stereo_baseline: 0.018
     depth_bias: 0.01
     pose_noise: 0.0
     sway_speed: 0.003

@@ -34,7 +34,14 @@ class Settings:
     max_depth: float = option(1.0, "Shoots further away are not located, m.", 0.1, 10, live=True)
 
     depth_noise: float = option(
-        0.0068, "σ of depth at 1 m, m; it grows with z². D405: 0.0068.", 0, 0.1, live=True
+        0.0,
+        "σ of depth at 1 m, m; it grows with z². 0: from the calibration and `stereo_baseline`.",
+        0,
+        0.1,
+        live=True,
+    )
+    stereo_baseline: float = option(
+        0.018, "Between the depth camera's lenses, m. D405: 0.018. D435: 0.05.", 0.001, 1, live=True
     )
     depth_bias: float = option(0.01, "Largest error of depth's scale, a share.", 0, 0.2, live=True)
     pose_noise: float = option(

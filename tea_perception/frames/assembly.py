@@ -40,12 +40,13 @@ class Assembler:
 
         rgb = decoding.decode_colour(colour, self.unpack)
         depth_m = decoding.decode_depth(depth, self.unpack)
+        depth_camera = camera
         if self.depth_info is not None and frame_of(self.depth_info) in ("", frame_of(depth)):
             depth_camera = camera_of(self.depth_info)
             if depth_camera != camera or frame_of(depth) != frame_id:
                 check_size("depth", depth_m.shape, depth_camera)
                 depth_m = register(depth_m, depth_camera, camera, depth_pose)
-        return Frame(rgb, depth_m, camera, stamp, frame_id, target, reach, axes)
+        return Frame(rgb, depth_m, camera, stamp, frame_id, target, reach, axes, depth_camera.fx)
 
     def _depth_pose(self, colour_frame: str, depth_frame: str, stamp: int) -> Pose:
         if depth_frame == colour_frame:

@@ -37,6 +37,8 @@ class Frame:
     """In the frame of the reach box."""
     axes: Pose = field(default_factory=Pose.identity)
     """The optical frame in `frame_id`, for cameras that stamp images with an x-forward one."""
+    depth_focal_px: float | None = None
+    """Of the camera that measured depth, where that is not `camera`."""
 
     def __post_init__(self) -> None:
         if self.rgb.dtype != np.uint8 or self.rgb.shape[2:] != (3,):

@@ -13,6 +13,15 @@ from tea_perception.picking.cut import leaves_taken
 from tea_perception.picking.observations import Observations
 from tea_perception.settings import Settings
 
+DISPARITY_NOISE_PX = 0.08
+"""RealSense's guidance for a well-textured scene."""
+
+
+def depth_noise_m(frame: Frame, settings: Settings) -> float:
+    """Return the σ of depth at 1 m: as set, or else that of a stereo pair at this resolution."""
+    focal_px = frame.depth_focal_px or frame.camera.fx
+    return settings.depth_noise or DISPARITY_NOISE_PX / (focal_px * settings.stereo_baseline)
+
 
 def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observations, Counter[str]]:
     """Return the shoots that have enough depth, in the optical frame, and why others had not."""
@@ -38,7 +47,7 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observatio
         unit(top - lowest),
         spread_m=points.spread_px[node] * pixel_m * distrust,
         scatter_m=bodies.scatter_m,
-        noise_m=settings.depth_noise * bodies.depth_m**2,
+        noise_m=depth_noise_m(frame, settings) * bodies.depth_m**2,
     )
     covariance += settings.pose_noise**2 * np.eye(3)
     bias = outer(keypoints[node] * settings.depth_bias) / 3

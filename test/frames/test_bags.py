@@ -89,7 +89,9 @@ def test_unaligned_depth_is_registered_even_at_equal_resolution(bag, lens):
         ("/camera/depth/camera_info", 1, bag_writer.camera_info(head, lens)),
         ("/tf_static", 1, link),
     ]
-    assert_cuts(last_cuts(bag(extra + changed(records([frame]), DEPTH, lambda _: depth))))
+    path = bag(extra + changed(records([frame]), DEPTH, lambda _: depth))
+    assert_cuts(last_cuts(path))
+    assert next(open_source(path)).depth_focal_px == lens.fx
 
 
 def test_gazebos_x_forward_frame_is_used_only_once_its_axes_are_named(bag):

@@ -56,6 +56,26 @@ def test_the_covariance_is_long_along_the_ray_and_grows_for_a_hidden_node():
     assert np.trace(unseen.covariance) > np.trace(seen.covariance)
 
 
+@pytest.mark.parametrize(
+    ("depth_focal_px", "settings", "noise_m"),
+    [
+        (653.0, {}, 0.0068),
+        (424.0, {}, 0.0105),
+        (424.0, {"stereo_baseline": 0.05}, 0.0038),
+        (None, {}, 0.0097),
+    ],
+    ids=["D405 at 1280×720", "D405 at 848×480", "D435 at 848×480", "aligned"],
+)
+def test_depth_noise_follows_the_calibration_unless_it_is_set(depth_focal_px, settings, noise_m):
+    def variance(frame, **settings):
+        return np.trace(picks_of(frame, **settings)[0].covariance)
+
+    frame = view(THREE[:1])
+    derived = variance(replace(frame, depth_focal_px=depth_focal_px), **settings)
+    low, high = (variance(frame, depth_noise=noise_m + error) for error in (-1e-4, 1e-4))
+    assert low < derived < high
+
+
 def test_a_standard_cuts_longer_shoots_higher_and_leaves_shorter_ones():
     result = pipeline(tracked=False, pick_standard="1-1").process(view())
     picks = by_x(result.picks)
