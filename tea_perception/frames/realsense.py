@@ -19,7 +19,6 @@ PRESETS = {
     "d435": {"colour": (1280, 720), "depth": (848, 480)},
 }
 """At 848×480 a D435 measures from about 0.2 m, and at 1280×720 only from 0.28 m."""
-MAX_SKEW_MS = 10.0
 _OPENING_SETS = 8
 _log = logging.getLogger(__name__)
 
@@ -32,7 +31,14 @@ class RealSense:
     """`context` is the SDK's, for a caller that has added devices of its own."""
 
     def __init__(
-        self, preset: str, rate: int, serial: str = "", recording: str = "", context: Any = None
+        self,
+        preset: str,
+        rate: int,
+        serial: str = "",
+        recording: str = "",
+        context: Any = None,
+        *,
+        max_skew_s: float,
     ) -> None:
         context = context or rs.context()
         config = rs.config()
@@ -50,6 +56,8 @@ class RealSense:
         self._pipeline = rs.pipeline(context)
         try:
             profile = self._pipeline.start(config)
+            if not recording:
+                _hold_frame_rate(profile.get_device())
         except RuntimeError as error:
             if recording:
                 raise InputError(
@@ -59,6 +67,8 @@ class RealSense:
                 f"the camera cannot stream preset {preset} at {rate} Hz ({error}). Use a USB 3 "
                 "port and cable, and close other programs that use it."
             ) from error
+        # Beyond half a period, the partner would be the neighbouring frame's.
+        self._max_skew_ms = 1000 * min(max_skew_s, 0.5 / profile.get_stream(rs.stream.depth).fps())
         self.unpaired = 0
         self._last_number, self._recorded = -1, bool(recording)
         # A D405 counts in 0.1 mm, and any device can be set to another unit.
@@ -74,7 +84,7 @@ class RealSense:
             return None
         colour, depth = frames.get_color_frame(), frames.get_depth_frame()
         # The SDK fills a set with the previous colour frame when the new one is late.
-        if not (colour and depth) or abs(colour.timestamp - depth.timestamp) > MAX_SKEW_MS:
+        if not (colour and depth) or abs(colour.timestamp - depth.timestamp) > self._max_skew_ms:
             self.unpaired += 1
             return (colour, depth) if colour and depth and self._is_never_in_step() else None
         # A recording of one frame repeats its number.
@@ -112,6 +122,13 @@ def age_ms(frame: Any, now_ms: float) -> float:
     age = now_ms - frame.timestamp
     on_host_clock = frame.get_frame_timestamp_domain() != rs.timestamp_domain.hardware_clock
     return age if on_host_clock and 0 <= age < 1000 else 0.0
+
+
+def _hold_frame_rate(device: Any) -> None:
+    """In dim light a D435 would slow its colour down, out of step with its depth."""
+    for sensor in device.query_sensors():
+        if sensor.supports(rs.option.auto_exposure_priority):
+            sensor.set_option(rs.option.auto_exposure_priority, 0)
 
 
 def _choose(context: Any, serial: str) -> str:

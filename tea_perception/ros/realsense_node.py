@@ -30,6 +30,9 @@ RETRY_S = 1.0
 class RealSenseSettings:
     preset: str = option("d405", "Resolutions to ask for.", choices=("d405", "d435"))
     rate: int = option(30, "Frames a second.", 5, 90)
+    max_skew: float = option(
+        0.017, "Largest gap between colour and depth, s. Half a frame's period caps it.", 0, 0.1
+    )
     serial: str = option("", "Which camera, if there are several.")
     recording: str = option("", "An SDK recording to play in a loop, in place of a camera.")
     camera_name: str = option("camera", "The start of the frame ids.")
@@ -70,6 +73,7 @@ class RealSenseNode(Node):
                     settings.serial,
                     settings.recording,
                     self._sdk_context,
+                    max_skew_s=settings.max_skew,
                 )
                 self._heard_at = time.monotonic()
         except self._sdk.DisconnectedError as error:
@@ -88,7 +92,7 @@ class RealSenseNode(Node):
         if (pair := camera.read(0.1)) is None:
             if time.monotonic() - self._heard_at > SILENCE_S:
                 cause = (
-                    "colour and depth are never of one moment"
+                    "colour and depth are never within max_skew of each other"
                     if camera.unpaired
                     else "no frames come"
                 )

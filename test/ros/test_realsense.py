@@ -15,7 +15,7 @@ from support.rig import positions
 from support.scenes import assert_cuts, pipeline, view
 from tea_perception import Camera, InputError, open_source
 from tea_perception.frames.realsense import RealSense
-from tea_perception.ros.realsense_node import RealSenseNode
+from tea_perception.ros.realsense_node import RealSenseNode, RealSenseSettings
 
 LENS = Camera(1280, 720, 920.0, 910.0, 644.0, 356.0)
 BASELINE_M = 0.015
@@ -55,12 +55,13 @@ class SoftwareCamera:
         stream.width, stream.height, stream.intrinsics = 1280, 720, lens
         return self.sensors[index].add_video_stream(stream, True).as_video_stream_profile()
 
-    def expose(self, streams=(0, 1)):
+    def expose(self, streams=(0, 1), colour_lag_ms=0):
         self.number += 1
         for index in streams:
             frame, pixels = rs.software_video_frame(), self.images[index]
             frame.pixels, frame.bpp, frame.stride = pixels, 3 - index, pixels.strides[0]
             frame.timestamp, frame.frame_number = 1000 + self.number * 1000 / 30, self.number
+            frame.timestamp += 0 if index else colour_lag_ms
             frame.domain, frame.profile = rs.timestamp_domain.hardware_clock, self.profiles[index]
             frame.depth_units = 0.0001
             self.sensors[index].on_video_frame(frame)
@@ -84,8 +85,8 @@ def test_a_device_is_read_in_its_own_unit_aligned_and_paired_by_stamp():
     for camera in wanted, other:
         camera.device.add_to(context)
     with pytest.raises(InputError, match="several cameras"):
-        RealSense("d405", 30, context=context)
-    reader, pairs = RealSense("d405", 30, "123", context=context), []
+        RealSense("d405", 30, context=context, max_skew_s=0.01)
+    reader, pairs = RealSense("d405", 30, "123", context=context, max_skew_s=0.1), []
     for index in range(12):
         wanted.expose((1,) if index % 3 == 2 else (0, 1))
         if pair := reader.read(0.1):
@@ -93,6 +94,30 @@ def test_a_device_is_read_in_its_own_unit_aligned_and_paired_by_stamp():
             assert_true_cuts(reader.frame(*pair, 0, "optical"))
     reader.close()
     assert pairs and all(colour == depth for colour, depth in pairs)
+
+
+@pytest.mark.parametrize(
+    ("max_skew_s", "paired"), [(RealSenseSettings.max_skew, True), (0.01, False)]
+)
+def test_sensors_that_run_apart_are_paired_within_max_skew(max_skew_s, paired):
+    context, camera, pairs = software_context(), SoftwareCamera(), []
+    camera.device.add_to(context)
+    reader = RealSense("d405", 30, context=context, max_skew_s=max_skew_s)
+    for _ in range(6):
+        camera.expose(colour_lag_ms=14)
+        pairs.append(reader.read(0.1))
+    reader.close()
+    assert any(pairs) == paired
+
+
+def test_colour_may_not_slow_down_in_dim_light():
+    context, camera, limits = software_context(), SoftwareCamera(), rs.option_range()
+    limits.min, limits.max, limits.step, limits.default = 0, 1, 1, 1
+    camera.sensors[0].add_option(rs.option.auto_exposure_priority, limits, True)
+    camera.device.add_to(context)
+    assert camera.sensors[0].get_option(rs.option.auto_exposure_priority) == 1
+    RealSense("d405", 30, context=context, max_skew_s=0.01).close()
+    assert camera.sensors[0].get_option(rs.option.auto_exposure_priority) == 0
 
 
 def test_what_the_sdk_records_is_read_without_it(tmp_path):
