@@ -52,6 +52,11 @@ class Feed:
         """Whether a pair has yet to become a frame."""
         return bool(self._waiting)
 
+    @property
+    def unusable(self) -> int:
+        """How many pairs have failed."""
+        return self.dropped["invalid"] + self.dropped["no_transform"]
+
     def add_image(self, stream: int, message: Message) -> None:
         stamp = stamp_of(message)
         self._repeats[stream] = stamp == self._latest_ns.get(stream)

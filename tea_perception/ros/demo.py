@@ -1,6 +1,7 @@
 """Replays a recording over DDS into the picking node, and prints what a subscriber receives."""
 
 import argparse
+import math
 import secrets
 import sys
 import time
@@ -28,7 +29,6 @@ from tea_perception.simulation.matching import match
 from tea_perception.simulation.scoring import score
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
 
-FRAMES_A_SECOND = 5
 MIN_FRAMES = 8
 _PATIENCE_S = 60
 
@@ -59,12 +59,12 @@ def _demonstrate(source: Path, target_frame: str, picture: Path, lines: Path | N
     target_frame = target_frame or (FRAME_ID if simulated else "")
     # Reading the start here turns a bad source into one line, before any node is started.
     opening = list(islice(open_source(path, Settings(target_frame=target_frame)), MIN_FRAMES))
-    period = max(np.diff([frame.stamp for frame in opening]), default=1 / 30)
     replay = {
         "source": str(path.resolve()),
-        "rate": min(max(FRAMES_A_SECOND * float(period), 0.01), 1.0),
-        # A short folder loops until enough of it has arrived, however busy the machine is.
-        "repeat": 0 if is_frame_folder(path) and len(opening) < MIN_FRAMES else 1,
+        "lockstep": True,
+        "clock": False,
+        # A short folder loops until its picks are confirmed.
+        "repeat": math.ceil(MIN_FRAMES / len(opening)) if is_frame_folder(path) else 1,
     }
     received, rgb = _listen(replay, {"target_frame": target_frame})
     with records.writing(lines) as write:
@@ -92,10 +92,7 @@ def _listen(
     executor.add_node(listener)
 
     def keep(image: Image) -> None:
-        pictures[:] = [*pictures[1 - MIN_FRAMES :], image]
-
-    def enough() -> bool:
-        return not replay["repeat"] and (len(pictures) == MIN_FRAMES or time.monotonic() > deadline)
+        pictures[:] = [image]
 
     listener.create_subscription(Image, "tea/annotated", keep, 1)
     try:
@@ -106,7 +103,7 @@ def _listen(
                 if node.poll() is not None or time.monotonic() > deadline:
                     raise InputError("the picking node did not start")
             with node_process("replay_node", namespace, replay, *own_tf) as player:
-                while player.poll() is None and node.poll() is None and not enough():
+                while player.poll() is None and node.poll() is None:
                     executor.spin_once(0.05)
             deadline = time.monotonic() + 0.5
             while time.monotonic() < deadline:

@@ -1,5 +1,6 @@
 """Subscriptions that adapt to whoever publishes: reliable or not, raw or compressed."""
 
+import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -7,6 +8,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
+from tea_perception.errors import InputError
 from tea_perception.frames.bag_topics import COMPRESSED_IMAGE, IMAGE
 from tea_perception.frames.messages import Message
 
@@ -34,6 +36,11 @@ class Input:
         self._node, self._receive, self._queue = node, receive, queue
         self.name, self.topic = name, node.resolve_topic_name(name)
         self._kind, self._transports = kind, transports
+        self._candidates = [
+            f"{topic}{suffix}"
+            for topic in dict.fromkeys([self.topic, _older_d405_name(self.topic)])
+            for suffix in ("", *(f"/{transport}" for transport in transports))
+        ]
         self.published = False
         """Whether anything offers this topic."""
         self._subscribe(self._on_offer() or _Offer(self.topic, kind))
@@ -58,7 +65,7 @@ class Input:
         self._node.destroy_subscription(self._subscription)
 
     def _on_offer(self) -> _Offer | None:
-        for topic in self.topic, *(f"{self.topic}/{suffix}" for suffix in self._transports):
+        for topic in self._candidates:
             publishers = self._node.get_publishers_info_by_topic(topic)
             if publishers:
                 self.published = True
@@ -81,16 +88,27 @@ class Input:
             qos.reliability = ReliabilityPolicy.BEST_EFFORT
         if offer.latched:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        try:
+            self._subscription = self._node.create_subscription(
+                offer.kind, offer.topic, self._receive, qos
+            )
+        except RuntimeError as error:
+            raise InputError(
+                f"{self.name} cannot subscribe to {offer.topic}. Is another of the node's topics "
+                f"remapped to it too? ({error})"
+            ) from error
         self._offer = offer
-        self._subscription = self._node.create_subscription(
-            offer.kind, offer.topic, self._receive, qos
-        )
 
 
 def image_input(node: Node, name: str, receive: Callable[[Message], None]) -> Input:
     # A queue of one drops the backlog before it is even deserialised.
     transport = "compressedDepth" if name.startswith("depth") else "compressed"
     return Input(node, name, Image, receive, transports=(transport,))
+
+
+def _older_d405_name(topic: str) -> str:
+    """Before 4.57.4, realsense-ros had a name of its own for a D405's colour."""
+    return re.sub("/color/image_raw$", "/color/image_rect_raw", topic)
 
 
 def why_silent(node: Node, source: Input) -> str:

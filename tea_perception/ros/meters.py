@@ -10,6 +10,7 @@ _WINDOW = 30
 
 class Meter:
     def __init__(self) -> None:
+        self.count = 0
         self.missed = 0
         """Messages that gaps in the stamps imply: lost on the way, or dropped as backlog."""
         self._started = time.monotonic()
@@ -18,6 +19,7 @@ class Meter:
         self._stamp_ns = 0
 
     def tick(self, stamp_ns: int) -> None:
+        self.count += 1
         gap_ns, self._stamp_ns = stamp_ns - self._stamp_ns, stamp_ns
         if self._arrivals and gap_ns > 0:
             self._gaps_ns.append(gap_ns)

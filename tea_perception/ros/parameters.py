@@ -1,5 +1,7 @@
 """ROS parameters from a dataclass of options."""
 
+import argparse
+import json
 from collections.abc import Callable, Iterable
 from dataclasses import Field, fields
 from typing import Any, Generic, TypeVar
@@ -12,6 +14,7 @@ from rcl_interfaces.msg import (
 )
 from rclpy.node import Node
 from rclpy.parameter import Parameter
+from rclpy.utilities import remove_ros_args
 
 from tea_perception.errors import InputError
 from tea_perception.options import updated
@@ -55,6 +58,23 @@ class Parameters(Generic[T]):
             return SetParametersResult(successful=False, reason=str(error))
         self.values = values
         return SetParametersResult(successful=True)
+
+
+def command_line_overrides() -> list[Parameter]:
+    """Read `--overrides JSON`, which beats every parameter file.
+
+    `-p` cannot promise that: ROS lets a file's section that names the node win over it.
+    """
+    parser = argparse.ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--overrides", type=_parameters, default=[])
+    return list(parser.parse_known_args(remove_ros_args()[1:])[0].overrides)
+
+
+def _parameters(text: str) -> list[Parameter]:
+    try:
+        return [Parameter(name, value=value) for name, value in dict(json.loads(text)).items()]
+    except (TypeError, ValueError) as error:
+        raise argparse.ArgumentTypeError(f"{text} is no JSON object of parameters") from error
 
 
 def _descriptor(spec: "Field[Any]") -> ParameterDescriptor:

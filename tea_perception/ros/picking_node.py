@@ -1,6 +1,7 @@
 """The lifecycle node: RGB-D in, graded cut poses out."""
 
 import sys
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
@@ -11,7 +12,7 @@ from tea_perception.frames.intake import BuiltinIntake, Intake
 from tea_perception.pipeline import Detect, Pipeline
 from tea_perception.ros.diagnostics import WARN, Diagnostics
 from tea_perception.ros.outputs import Outputs
-from tea_perception.ros.parameters import Parameters
+from tea_perception.ros.parameters import Parameters, command_line_overrides
 from tea_perception.ros.running import run_node
 from tea_perception.ros.stock_intake import StockIntake
 from tea_perception.ros.watch import Watch
@@ -34,32 +35,15 @@ class PickingNode(LifecycleNode):
         self.create_service(Trigger, "tea/reset", self._reset)
         self.create_timer(1.0, self._report_idleness)
         if self._settings.values.autostart:
-            if self.trigger_configure() != TransitionCallbackReturn.SUCCESS:
-                raise InputError(self._failure)
-            self.trigger_activate()
+            for transition in self.trigger_configure, self.trigger_activate:
+                if transition() != TransitionCallbackReturn.SUCCESS:
+                    raise InputError(self._failure)
 
     def on_configure(self, _: LifecycleState) -> TransitionCallbackReturn:
-        settings, self._failure = self._settings.values, ""
-        try:
-            self._intake = _INTAKES[settings.intake]()
-            self._pipeline = Pipeline(settings, detect=self._detect)
-        except Exception as error:  # rclpy would swallow it without a word.
-            self._failure = str(error)
-            return TransitionCallbackReturn.FAILURE
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._load)
 
     def on_activate(self, _: LifecycleState) -> TransitionCallbackReturn:
-        assert self._pipeline
-        self._intake.forget_motion()
-        self._watch = Watch(
-            self,
-            lambda: self._settings.values,
-            self._pipeline,
-            self._intake,
-            self._outputs,
-            self._diagnostics,
-        )
-        return TransitionCallbackReturn.SUCCESS
+        return self._attempt(self._listen)
 
     def on_deactivate(self, _: LifecycleState | None) -> TransitionCallbackReturn:
         if self._watch:
@@ -77,6 +61,31 @@ class PickingNode(LifecycleNode):
         self.on_deactivate(None)
         super().destroy_node()
 
+    def _attempt(self, step: Callable[[], None]) -> TransitionCallbackReturn:
+        self._failure = ""
+        try:
+            step()
+        except Exception as error:  # rclpy would swallow it without a word.
+            self._failure = str(error)
+            return TransitionCallbackReturn.FAILURE
+        return TransitionCallbackReturn.SUCCESS
+
+    def _load(self) -> None:
+        self._intake = _INTAKES[self._settings.values.intake]()
+        self._pipeline = Pipeline(self._settings.values, detect=self._detect)
+
+    def _listen(self) -> None:
+        assert self._pipeline
+        self._intake.forget_motion()
+        self._watch = Watch(
+            self,
+            lambda: self._settings.values,
+            self._pipeline,
+            self._intake,
+            self._outputs,
+            self._diagnostics,
+        )
+
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         if self._pipeline:
             self._pipeline.reset()
@@ -92,7 +101,7 @@ class PickingNode(LifecycleNode):
 
 
 def main() -> int:
-    return run_node(PickingNode)
+    return run_node(lambda: PickingNode(parameter_overrides=command_line_overrides()))
 
 
 if __name__ == "__main__":

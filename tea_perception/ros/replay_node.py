@@ -4,29 +4,33 @@ import sys
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from typing import Any
 
 from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.time import Time
+from rosgraph_msgs.msg import Clock
 
 from tea_perception.errors import InputError
-from tea_perception.frames.bag import IMAGES, INFOS, camera_messages
-from tea_perception.frames.bag_writer import messages_of
-from tea_perception.frames.folder import FOLDER_RATE_HZ, is_frame_folder, read_folder
+from tea_perception.frames.bag import IMAGES, INFOS
+from tea_perception.frames.folder import is_frame_folder
 from tea_perception.frames.frame import NS
-from tea_perception.frames.messages import Message
+from tea_perception.frames.messages import Message, stamp_of
 from tea_perception.frames.sources import locate_source
 from tea_perception.options import check_ranges, option
 from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.conversion import from_rosbags
 from tea_perception.ros.parameters import Parameters
+from tea_perception.ros.playlist import Entry, playlist
+from tea_perception.ros.replay_link import Leader
 from tea_perception.ros.running import run_node
-from tea_perception.settings import Settings
 
 _SETTLE_S = 0.5
 """Between being found by a subscriber and its being ready for the first frame."""
-_MAX_PAUSE_S = 5.0
+_CLOSING_S = 0.1
+_POLL_S = 0.05
 _MAX_OPENING_MESSAGES = 2000
+_COLOUR = "color/image"
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class ReplaySettings:
     source: str = option("", "A bag, a frame folder, or the output of `simulate`.")
     rate: float = option(1.0, "Speed, as a multiple of the recording's.", 0.01, 100, live=True)
     repeat: int = option(1, "Times to play it. 0: for ever.", 0, 10**9)
+    lockstep: bool = option(False, "Wait for the picking node at each message, and lose no frame.")
+    clock: bool = option(True, "Publish the colour images' stamps on `/clock`.")
     color_topic: str = option("", "The colour topic, if the bag has several cameras.")
     depth_topic: str = option("", "The depth topic, if the bag has several cameras.")
 
@@ -47,79 +53,99 @@ class ReplayNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("replay_node", **options)
         self._settings = Parameters(self, ReplaySettings())
-        if not self._settings.values.source:
+        settings = self._settings.values
+        if not settings.source:
             raise InputError("name a recording: -p source:=PATH")
-        self._path = locate_source(self._settings.values.source)
-        self._from_folder = is_frame_folder(self._path)
-        self._camera = CameraPublisher(self)
-        self._steps = self._play()
-        self._wake_at = next(self._steps)
+        path = locate_source(settings.source)
+        self._from_folder, self._lockstep = is_frame_folder(path), settings.lockstep
+        self._camera, self._link = CameraPublisher(self), Leader(self)
+        self._ticks = self.create_publisher(Clock, "/clock", 1) if settings.clock else None
+        self._calibrations: dict[str, Message] = {}
+        self._stamp_ns = 0
+        entries = playlist(path, settings.repeat, settings.color_topic, settings.depth_topic)
+        opening, images = self._look_ahead(entries)
+        self._steps = self._play(chain(opening, entries), images)
 
     def advance(self) -> bool:
-        """Publish what is due. Return whether all has been played."""
-        time.sleep(min(max(self._wake_at - time.monotonic(), 0), 0.05))
+        """Publish what is due, or wait a little. Return whether all has been played."""
         try:
-            if self._wake_at <= time.monotonic():
-                self._wake_at = next(self._steps)
+            pause_s = next(self._steps)
         except StopIteration:
-            self._camera.wait_until_delivered()
             return True
+        assert self.executor
+        # Unlike a sleep, this ends as soon as the picking node answers.
+        self.executor.spin_once(_POLL_S if pause_s is None else min(pause_s, _POLL_S))
         return False
 
-    def _play(self) -> Iterator[float]:
-        """Publish everything, yielding the time at which to go on."""
-        messages = self._messages()
-        # Look ahead to both images, whose types decide the topics to advertise.
-        opening: list[tuple[str, float, Message]] = []
-        images = {}
-        for name, gap_s, message in messages:
-            opening.append((name, gap_s, message))
-            publisher = self._camera.advertise(name, message)
-            if name in IMAGES:
-                images[name] = publisher
+    def _look_ahead(self, entries: Iterator[Entry]) -> tuple[list[Entry], list[Publisher]]:
+        """Read as far as both images, whose types decide the topics to advertise."""
+        opening, images = [], {}
+        for entry in entries:
+            opening.append(entry)
+            publisher = self._camera.advertise(entry.topic, entry.message)
+            if entry.topic in IMAGES:
+                images[entry.topic] = publisher
+                self._stamp_ns = self._stamp_ns or stamp_of(entry.message)
             if len(images) == len(IMAGES) or len(opening) == _MAX_OPENING_MESSAGES:
                 break
+        return opening, list(images.values())
+
+    def _play(self, entries: Iterator[Entry], images: list[Publisher]) -> Iterator[float | None]:
+        """Publish everything. Yield the seconds left of a pause, or None while waiting for news."""
+        yield from self._link.begin(lockstep=self._lockstep)
         self.get_logger().info("waiting for a subscriber to the images")
-        while not all(publisher.get_subscription_count() for publisher in images.values()):
-            yield time.monotonic() + 0.05
+        while not all(publisher.get_subscription_count() for publisher in images):
+            yield None
         due = time.monotonic() + _SETTLE_S
-        calibrations: dict[str, Message] = {}
-        for name, gap_s, message in chain(opening, messages):
+        for pause_s in _until(due):
+            self._tick()
+            yield pause_s
+        for topic, gap_s, message in entries:
             # After a stall, go on at the same pace instead of catching up in a burst.
             due = max(due + gap_s / self._settings.values.rate, time.monotonic() - 0.02)
-            yield due
-            if name in INFOS:
-                calibrations[name] = message
-                now = self.get_clock().now().to_msg()
-                continue
-            if self._from_folder:
-                message.header.stamp = now
-            # Sent with each image, so that a subscriber that joins late gets one too.
-            info = name.replace("image", "camera_info")
-            if info in calibrations:
-                calibrations[info].header.stamp = message.header.stamp
-                self._camera.publish(info, calibrations[info])
-            self._camera.publish(name, message)
+            yield from _until(due)
+            if self._from_folder and not self._lockstep:
+                self._restamp(topic, message)
+            if topic == _COLOUR:
+                self._stamp_ns = stamp_of(message)
+                self._tick()
+            if self._lockstep:
+                yield from self._link.hand_over(self._camera, topic, message)
+            else:
+                self._send(topic, message)
+        self._camera.wait_until_delivered()
+        # So that the node's closing, empty list is stamped later than its last picks.
+        self._stamp_ns += round(_CLOSING_S * NS)
+        self._tick()
+        yield from _until(time.monotonic() + _CLOSING_S)
+        yield from self._link.end()
 
-    def _messages(self) -> Iterator[tuple[str, float, Message]]:
-        """Yield each topic, the seconds since the message before, and the message."""
-        settings = self._settings.values
-        path, previous_ns = self._path, None
-        for _ in range(settings.repeat) if settings.repeat else count():
-            if self._from_folder:
-                for frame in read_folder(path, Settings()):
-                    for index, (topic, message) in enumerate(messages_of(frame)):
-                        gap_s = 0 if index else 1 / FOLDER_RATE_HZ
-                        yield topic.removeprefix("/camera/"), gap_s, from_rosbags(message)
-                continue
-            for name, time_ns, message in camera_messages(
-                path, settings.color_topic, settings.depth_topic
-            ):
-                gap_s = 0.0
-                if time_ns is not None:
-                    gap_s = (time_ns - previous_ns) / NS if previous_ns is not None else 0
-                    previous_ns = time_ns
-                yield name, min(gap_s, _MAX_PAUSE_S) if gap_s >= 0 else 0.1, from_rosbags(message)
+    def _restamp(self, topic: str, message: Message) -> None:
+        """Each of a folder's frames opens with its calibration."""
+        if topic in INFOS:
+            self._frame_stamp = self.get_clock().now().to_msg()
+        message.header.stamp = self._frame_stamp
+
+    def _send(self, topic: str, message: Message) -> None:
+        if topic in INFOS:
+            self._calibrations[topic] = message
+            return
+        # Sent with each image, so that a subscriber that joins late gets one too.
+        if (info := topic.replace("image", "camera_info")) in self._calibrations:
+            self._calibrations[info].header.stamp = message.header.stamp
+            self._camera.publish(info, self._calibrations[info])
+        self._camera.publish(topic, message)
+
+    def _tick(self) -> None:
+        if self._ticks and self._stamp_ns > 0:
+            self._ticks.publish(Clock(clock=Time(nanoseconds=self._stamp_ns).to_msg()))
+
+
+def _until(due: float) -> Iterator[float]:
+    """Yield the seconds that are left: at least once, so that a signal is noticed."""
+    yield 0.0
+    while (left_s := due - time.monotonic()) > 0:
+        yield left_s
 
 
 def main() -> int:

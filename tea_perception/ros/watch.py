@@ -2,7 +2,8 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing
 from functools import partial
 
 from rclpy.clock import Clock, ClockType
@@ -16,6 +17,7 @@ from tea_perception.detection.shoots import Shoots
 from tea_perception.errors import InputError
 from tea_perception.frames.bag import IMAGES, INFOS
 from tea_perception.frames.feed import Feed
+from tea_perception.frames.frame import Frame
 from tea_perception.frames.intake import Intake
 from tea_perception.frames.messages import Message, stamp_of
 from tea_perception.picking.picks import Result
@@ -24,6 +26,8 @@ from tea_perception.ros.diagnostics import ERROR, OK, WARN, Diagnostics
 from tea_perception.ros.inputs import Input, image_input, why_silent
 from tea_perception.ros.meters import Meter
 from tea_perception.ros.outputs import Outputs
+from tea_perception.ros.replay_link import Follower
+from tea_perception.ros.summary import summary
 from tea_perception.settings import Settings
 
 CHECK_PERIOD_S = 0.1
@@ -47,39 +51,17 @@ class Watch:
         self._frame_id = settings().target_frame
         self._verdict, self._verdict_at = (WARN, "waiting for the first frame"), time.monotonic()
         self._last: dict[str, object] = {}
+        self._ended = False
+        """Whether no image has come since a recording's end."""
 
-        self._images = [image_input(node, name, partial(self._image, name)) for name in IMAGES]
-        self._tf = Input(node, "/tf", TFMessage, partial(self._transforms, False), queue=_QUEUE)
-        self._inputs = [
-            *self._images,
-            self._tf,
-            *(
-                Input(node, name, CameraInfo, partial(self._feed.add_info, s))
-                for name, s in INFOS.items()
-            ),
-            Input(
-                node, "tea/picked", String, partial(self._feedback, pipeline.picked), queue=_QUEUE
-            ),
-            Input(
-                node, "tea/failed", String, partial(self._feedback, pipeline.failed), queue=_QUEUE
-            ),
-        ]
-        latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-        self._static = node.create_subscription(
-            TFMessage, "/tf_static", partial(self._transforms, True), latched
-        )
-        self._soon = node.create_guard_condition(self._process)
-        # Simulated time may stand still, and silence must be noticed all the same.
-        steady = Clock(clock_type=ClockType.STEADY_TIME)
-        self._timer = node.create_timer(CHECK_PERIOD_S, self._check, clock=steady)
+        # If a step fails, what came before it must not be left listening.
+        with ExitStack() as undo:
+            self._subscribe(undo)
+            self._undo = undo.pop_all()
 
     def close(self) -> None:
         self.withdraw()
-        self._node.destroy_timer(self._timer)
-        self._node.destroy_guard_condition(self._soon)
-        self._node.destroy_subscription(self._static)
-        for source in self._inputs:
-            source.close()
+        self._undo.close()
 
     def withdraw(self) -> None:
         """Publish empty lists: start no new pick."""
@@ -87,16 +69,54 @@ class Watch:
         self._outputs.publish(Result(now, self._frame_id, (), Shoots.empty(), Counter()))
         self._last = {}
 
+    def _subscribe(self, undo: ExitStack) -> None:
+        node = self._node
+        self._inputs: list[Input] = []
+
+        def keep(source: Input) -> Input:
+            self._inputs.append(undo.enter_context(closing(source)))
+            return source
+
+        self._replay = undo.enter_context(closing(Follower(node, self._finish)))
+        self._images = [keep(image_input(node, n, partial(self._image, n))) for n in IMAGES]
+        for name in INFOS:
+            keep(Input(node, name, CameraInfo, partial(self._info, name)))
+        moving, static = (partial(self._transforms, name) for name in ("/tf", "/tf_static"))
+        self._tf = keep(Input(node, "/tf", TFMessage, moving, queue=_QUEUE))
+        latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        subscription = node.create_subscription(TFMessage, "/tf_static", static, latched)
+        undo.callback(node.destroy_subscription, subscription)
+        for name, tell in ("picked", self._pipeline.picked), ("failed", self._pipeline.failed):
+            keep(Input(node, f"tea/{name}", String, partial(self._feedback, tell), queue=_QUEUE))
+        self._soon = node.create_guard_condition(self._process)
+        undo.callback(node.destroy_guard_condition, self._soon)
+        # Simulated time may stand still, and silence must be noticed all the same.
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        undo.callback(
+            node.destroy_timer, node.create_timer(CHECK_PERIOD_S, self._check, clock=steady)
+        )
+
     def _image(self, name: str, message: Message) -> None:
+        self._ended = False
         self._meters[name].tick(stamp_of(message))
         self._feed.add_image(IMAGES[name], message)
         if self._feed.waiting:
             self._process()
+        self._replay.confirm(name)
 
-    def _transforms(self, static: bool, message: TFMessage) -> None:
-        settings = self._settings()
+    def _info(self, name: str, message: Message) -> None:
+        self._feed.add_info(INFOS[name], message)
+        self._replay.confirm(name)
+
+    def _transforms(self, name: str, message: TFMessage) -> None:
+        settings, static = self._settings(), name == "/tf_static"
         # A robot's tf is busy, and without a frame to look up only a camera's own links matter.
-        if static or settings.target_frame or settings.reach_frame or self._feed.problem:
+        wanted = static or settings.target_frame or settings.reach_frame or self._feed.problem
+        if self._replay.in_lockstep:
+            self._feed.add_transforms(message, static=static)
+            self._process()
+            self._replay.confirm(name)
+        elif wanted:
             self._feed.add_transforms(message, static=static)
             if self._feed.waiting:
                 self._soon.trigger()
@@ -108,19 +128,34 @@ class Watch:
         except InputError as error:
             self._node.get_logger().warning(str(error))
 
-    def _process(self) -> None:
-        settings = self._pipeline.settings = self._settings()
-        started = time.perf_counter()
-        # Transforms come faster than frames, and would otherwise fall ever further behind.
-        self._tf.drain()
+    def _process(self, *, ended: bool = False) -> None:
         try:
-            if (frame := self._feed.newest(settings.transform_timeout)) is None:
-                return
-            result = self._pipeline.process(frame)
+            started = time.perf_counter()
+            for frame in self._every_frame(ended) if self._replay.in_lockstep else self._newest():
+                self._pick(frame, started)
+                started = time.perf_counter()
         except Exception as error:  # Whatever a frame does, the old picks must not stand.
             self.withdraw()
             self._judge(ERROR, str(error) if isinstance(error, InputError) else repr(error))
-            return
+
+    def _newest(self) -> list[Frame]:
+        # Transforms come faster than frames, and would otherwise fall ever further behind.
+        self._tf.drain()
+        frame = self._feed.newest(self._settings().transform_timeout)
+        return [frame] if frame else []
+
+    def _every_frame(self, ended: bool) -> Iterator[Frame]:
+        """Yield what the bag reader would, and raise if the last pair was of no use."""
+        unusable = self._feed.unusable
+        for frame in self._feed.in_order(ended=ended):
+            yield frame
+            unusable = self._feed.unusable
+        if self._feed.unusable > unusable:
+            raise InputError(self._feed.problem)
+
+    def _pick(self, frame: Frame, started: float) -> None:
+        settings = self._pipeline.settings = self._settings()
+        result = self._pipeline.process(frame)
         self._outputs.publish(result, frame)
         self._results.tick(frame.stamp_ns)
         self._frame_id = result.frame_id
@@ -133,25 +168,44 @@ class Watch:
             "delay, ms": f"{(self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6:.1f}",
         }
         if result.picks or frame.has_depth(settings.min_depth):
-            self._judge(OK, _summary(result))
+            self._judge(OK, summary(result))
         else:
             self._judge(
                 WARN, "the camera measures no depth: it is too close, covered or in the dark"
             )
 
+    def _finish(self) -> None:
+        """Take the last of a recording that has ended."""
+        for source in self._images:
+            source.drain()
+        self._process(ended=True)
+        self.withdraw()
+        self._ended = True
+        if self._results.count:
+            self._judge(OK, "the recording has ended")
+        else:
+            cause = self._feed.problem or self._feed.why_unpaired()
+            self._judge(ERROR, f"the recording has ended, and gave no usable frame: {cause}")
+
     def _check(self) -> None:
         for source in self._inputs:
             source.adapt()
+        self._replay.refresh()
         self._process()
         timeout = self._settings().source_timeout
-        if time.monotonic() - self._verdict_at <= timeout:
+        # In lock-step, time stands still between the player's messages.
+        excused = self._ended or self._replay.in_lockstep
+        if excused or time.monotonic() - self._verdict_at <= timeout:
             self._report()
             return
         # The two streams of a stopped camera do not fall silent in the same instant.
         silent = [s for s in self._images if self._meters[s.name].silent_s > timeout / 2]
-        cause = " ".join(why_silent(self._node, source) for source in silent)
         self.withdraw()
-        self._judge(ERROR, cause or self._feed.why_unpaired())
+        if silent and self._replay.state and all(source.published for source in silent):
+            self._judge(WARN, "waiting for the recording's next frame")
+        else:
+            cause = " ".join(why_silent(self._node, source) for source in silent)
+            self._judge(ERROR, cause or self._feed.why_unpaired())
 
     def _judge(self, level: bytes, message: str) -> None:
         self._verdict, self._verdict_at = (level, message), time.monotonic()
@@ -164,27 +218,3 @@ class Watch:
             dropped = {f"missed: {name}": meter.missed for name, meter in self._meters.items()}
             dropped |= {f"dropped: {reason}": n for reason, n in self._feed.dropped.items()}
             self._diagnostics.report(*self._verdict, {**values, **self._last, **dropped})
-
-
-def _summary(result: Result) -> str:
-    if result.picks:
-        return f"{len(result.picks)} picks"
-    if not result.withheld:
-        return "no picks: no shoot is in view"
-    reason, count = result.withheld.most_common(1)[0]
-    return f"no picks: {count} shoots are withheld as {reason}; {REMEDIES[reason]}"
-
-
-REMEDIES = {
-    "no_depth": "check the camera's range and exposure, and that depth is aligned",
-    "too_far": "move closer, or raise max_depth; check that float depth is in metres",
-    "unconfirmed": "hold the view for confirm_frames frames",
-    "gone": "depth shows free space where they were",
-    "doubled": "each shares its bud with another, which is withheld or picked",
-    "given_up": "they failed max_attempts times; tea/reset offers them again",
-    "deferred": "they return after retry_delay",
-    "below_standard": "they have fewer leaves than pick_standard",
-    "out_of_reach": "move the arm's base, or check reach_frame, reach_min and reach_max",
-    "uncertain": "move closer, or check tool_tolerance and the noise parameters",
-    "blind": "back the camera off",
-}

@@ -10,7 +10,7 @@ from tea_perception.frames.sources import BUNDLED
 from tea_perception.ros.health_node import HealthSettings
 from tea_perception.ros.realsense_node import RealSenseSettings
 from tea_perception.ros.replay_node import ReplaySettings
-from tea_perception.ros.watch import REMEDIES
+from tea_perception.ros.summary import REMEDIES
 
 EVERY_NODES = ("/rosout", "/parameter_events", "transition_event")
 
@@ -59,7 +59,7 @@ def test_the_topic_tables_are_those_of_the_running_nodes(rig):
     del wanted["depth/camera_info"]
     rig.until(lambda: running(rig, "replay_node", "Published").items() >= wanted.items())
     assert running(rig, "replay_node", "Published").keys() <= {*wanted, "depth/camera_info"}
-    assert not running(rig, "replay_node", "Subscribed")
+    assert running(rig, "replay_node", "Subscribed") == documented("replay_node", "Subscribed")
 
 
 def test_the_health_nodes_tables_are_its_topics(rig, leaf_classifier):

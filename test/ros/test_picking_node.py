@@ -5,8 +5,6 @@ import sys
 import numpy as np
 import pytest
 from geometry_msgs.msg import PoseArray
-from lifecycle_msgs.msg import Transition
-from lifecycle_msgs.srv import ChangeState
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
 from sensor_msgs.msg import Image
@@ -15,7 +13,7 @@ from std_srvs.srv import Trigger
 from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
-from support.rig import ROOT, Rig, ids, positions, values
+from support.rig import PATIENCE_S, ROOT, Rig, ids, positions, values
 from support.scenes import OPTICAL, THREE, assert_cuts, blind, view
 from tea_perception.frames.messages import stamp_of
 from tea_perception.ros.listener import record_of
@@ -108,20 +106,16 @@ def test_failed_defers_a_pick_and_reset_renames_all(rig):
 
 
 def test_lifecycle_transitions_work_repeatedly(rig):
-    def change(name):
-        transition = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
-        assert rig.call(ChangeState, "picking_node/change_state", transition=transition).success
-
     rig.start(target_frame="world", autostart=False)
     rig.says("not active")
     for _ in range(2):
-        change("CONFIGURE")
+        assert rig.change("CONFIGURE")
         for _ in range(2):
-            change("ACTIVATE")
+            assert rig.change("ACTIVATE")
             assert_cuts(positions(rig.picks()))
-            change("DEACTIVATE")
+            assert rig.change("DEACTIVATE")
             rig.until(lambda: not rig.node.lists[-1].detections)
-        change("CLEANUP")
+        assert rig.change("CLEANUP")
 
 
 def test_parameters_change_live_and_bad_ones_are_refused_with_the_reason(rig):
@@ -158,6 +152,46 @@ def test_a_bad_start_says_why_and_exits(rig, parameters, words):
     said = node.stderr.read()
     assert node.wait() == 1
     assert words in said and "Traceback" not in said
+
+
+CLASH = ("-r", "color/image:=clash", "-r", "color/camera_info:=clash")
+
+
+def test_a_failed_activation_says_why_and_exits(rig):
+    node = rig.start("support.exact_node", subprocess.PIPE, *CLASH)
+    said = node.communicate(timeout=PATIENCE_S)[1]
+    assert node.returncode == 1
+    assert f"color/camera_info cannot subscribe to {rig.namespace}/clash" in said
+    assert "Traceback" not in said
+
+
+def test_a_managed_node_that_fails_to_activate_listens_to_nothing(rig):
+    rig.start("support.exact_node", None, *CLASH, autostart=False)
+    assert rig.change("CONFIGURE")
+    assert not rig.change("ACTIVATE")
+    rig.says("cannot subscribe")
+    assert not rig.node.get_subscriber_names_and_types_by_node("picking_node", rig.namespace)
+
+
+def test_overrides_beat_every_section_of_a_parameter_file(rig, tmp_path):
+    keys = ("/**", f"{rig.namespace}/picking_node", f"{rig.namespace}/**")
+    section = "{ros__parameters: {pick_standard: '1-3', target_frame: odom, autostart: false}}"
+    (tmp_path / "own.yaml").write_text("".join(f"{key}: {section}\n" for key in keys))
+    words = ("--params-file", tmp_path / "own.yaml", "--", "--overrides", '{"pick_standard": "1"}')
+    rig.start("tea_perception.ros.picking_node", None, *words)
+    assert rig.parameters("pick_standard", "target_frame") == ["1", "odom"]
+
+
+@pytest.mark.parametrize("name", ["image_raw", "image_rect_raw"])
+def test_a_d405s_colour_is_found_under_either_of_its_names(rig, name):
+    def send():
+        messages = rig.next_messages()
+        messages[f"d405/color/{name}"] = messages.pop("color/image")
+        rig.send(messages)
+
+    words = ("-r", "color/image:=d405/color/image_raw")
+    rig.start("support.exact_node", None, *words, target_frame="world")
+    assert_cuts(positions(rig.picks(each=send)))
 
 
 def test_two_cameras_in_two_namespaces_do_not_mix(rig):

@@ -9,7 +9,12 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import GetParameters
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import parameter_value_to_python
 from std_msgs.msg import String
 
 from support.scenes import THREE, view
@@ -43,8 +48,10 @@ class Rig:
         self.processes.append(subprocess.Popen(command, text=True, **options))
         return self.processes[-1]
 
-    def start(self, module="support.exact_node", stderr=None, **parameters):
+    def start(self, module="support.exact_node", stderr=None, *words, **parameters):
+        """`words` follow `--ros-args`."""
         command = [sys.executable, "-m", module, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        command += words
         for name, value in parameters.items():
             command += ["-p", f"{name}:={json.dumps(value)}"]
         return self.spawn(*command, stderr=stderr)
@@ -108,6 +115,19 @@ class Rig:
         self.node.destroy_client(client)
         return future.result()
 
+    def change(self, name):
+        """Ask for a lifecycle transition, and return whether it succeeded."""
+        transition = Transition(id=getattr(Transition, f"TRANSITION_{name}"))
+        return self.call(ChangeState, "picking_node/change_state", transition=transition).success
+
+    def activate(self):
+        """A node that has answered this listener has found it, and sends it every list."""
+        assert self.change("CONFIGURE") and self.change("ACTIVATE")
+
+    def parameters(self, *names):
+        answer = self.call(GetParameters, "picking_node/get_parameters", names=names)
+        return [parameter_value_to_python(value) for value in answer.values]
+
     @property
     def statuses(self):
         return [s for s in self.node.statuses if s.hardware_id == self.namespace]
@@ -121,6 +141,18 @@ class Rig:
         return self.until(
             lambda: next((s for s in self.statuses if words in s.message), None), each
         )
+
+
+def assert_same_picks(messages, records):
+    """Each line of `pick --json` came as a list, with the same picks in the same order."""
+    assert any(record["picks"] for record in records)
+    live = {record["stamp"]: record["picks"] for record in map(record_of, messages)}
+    for record in records:
+        heard = live[record["stamp"]]
+        assert [pick["grade"] for pick in heard] == [pick["grade"] for pick in record["picks"]]
+        for name, digit in ("position", 1e-6), ("covariance", 1e-12):
+            found, wanted = ([pick[name] for pick in picks] for picks in (heard, record["picks"]))
+            np.testing.assert_allclose(found, wanted, rtol=0, atol=digit)
 
 
 def positions(message):
