@@ -10,7 +10,7 @@ setup(
     description="Graded tea shoots and 3D cut poses from RGB-D, for ROS 2",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    packages=find_packages(include=[NAME, f"{NAME}.*", f"{NAME}_launch"]),
     package_data={NAME: ["weights/*", "recording/truth.json", "recording/bag/*", "py.typed"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
@@ -37,6 +37,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"tea-perception = {NAME}.cli:main",
+            f"gazebo_node = {NAME}.ros.gazebo_node:main",
             f"health_node = {NAME}.ros.health_node:main",
             f"picking_node = {NAME}.ros.picking_node:main",
             f"realsense_node = {NAME}.ros.realsense_node:main",

@@ -1,37 +1,19 @@
 """A seeded tea row in Gazebo, bridged into the picking node, on simulated time."""
 
 import os
-import shutil
-import tempfile
-from pathlib import Path
-from typing import Any
 
-from launch.actions import (
-    DeclareLaunchArgument,
-    ExecuteProcess,
-    OpaqueFunction,
-    RegisterEventHandler,
-    Shutdown,
-)
-from launch.conditions import IfCondition
-from launch.event_handlers import OnShutdown
-from launch.substitutions import LaunchConfiguration
+from ament_index_python.packages import get_packages_with_prefixes
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from tea_perception.errors import needs_extra
-from tea_perception.ros.launching import argument, picking
-
-with needs_extra("simulation", "gazebo.launch.py"):
-    from tea_perception.simulation import gazebo, world
-    from tea_perception.simulation.scenario import Scenario
-    from tea_perception.simulation.scene import Scene
-    from tea_perception.simulation.truth import FRAME_ID
+from tea_perception_launch.arguments import PACKAGE, argument, is_true, scoped
+from tea_perception_launch.picking import Source, picking
 
 TOPICS = {
-    "color": f"{world.CAMERA_TOPIC}/image",
-    "depth": f"{world.CAMERA_TOPIC}/depth_image",
-    "color_info": f"{world.CAMERA_TOPIC}/camera_info",
+    "color": "/camera/image",
+    "depth": "/camera/depth_image",
+    "color_info": "/camera/camera_info",
 }
 BRIDGED = [
     f"{TOPICS['color']}@sensor_msgs/msg/Image[gz.msgs.Image",
@@ -39,65 +21,48 @@ BRIDGED = [
     f"{TOPICS['color_info']}@sensor_msgs/msg/CameraInfo[gz.msgs.CameraInfo",
     "/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock",
 ]
+# Software rendering can take seconds over a frame.
+DEFAULTS = {"target_frame": "world", "source_timeout": 5.0}
 
 
-def start_world(context: LaunchContext) -> list[Any]:
-    prefix, folder = gazebo.require_gazebo(), Path(tempfile.mkdtemp(prefix="tea_row_"))
-    scene = Scene(Scenario(seed=int(argument(context, "seed")), frames=1))
-    sdf, camera = scene.write_world(folder), scene.poses[0]
+def start_world(context: LaunchContext) -> list[Node]:
+    bridged = is_true(context, "bridge")
+    if bridged and "ros_gz_bridge" not in get_packages_with_prefixes():
+        raise RuntimeError(
+            "ros_gz_bridge is not installed. Install ros-$ROS_DISTRO-ros-gz, or on Humble "
+            "gz-harmonic and ros-humble-ros-gzharmonic from packages.osrfoundation.org."
+        )
     # Gazebo's traffic stays on this machine unless the user has said otherwise.
     network = {"GZ_IP": os.environ.get("GZ_IP", "127.0.0.1")}
-    view = [] if argument(context, "gui") == "true" else ["-s", "--headless-rendering"]
-    place = zip(
-        ("x", "y", "z", "qx", "qy", "qz", "qw"), [*camera.translation, *camera.xyzw], strict=True
+    parameters = {
+        "seed": int(argument(context, "seed")),
+        "gui": is_true(context, "gui"),
+        "publish_tf": bridged,
+    }
+    world = Node(
+        package=PACKAGE,
+        executable="gazebo_node",
+        parameters=[parameters],
+        additional_env=network,
+        output="screen",
+        on_exit=Shutdown(),
     )
-    bridged = IfCondition(LaunchConfiguration("bridge"))
-    return [
-        RegisterEventHandler(
-            OnShutdown(on_shutdown=lambda *_: shutil.rmtree(folder, ignore_errors=True))
-        ),
-        ExecuteProcess(
-            cmd=[str(prefix / "bin" / "gz"), "sim", "-r", *view, str(sdf)],
-            env=gazebo.environment_for(prefix) | network,
-            output="screen",
-            on_exit=Shutdown(),
-        ),
-        Node(
-            package="ros_gz_bridge",
-            executable="parameter_bridge",
-            arguments=BRIDGED,
-            additional_env=network,
-            condition=bridged,
-        ),
-        Node(
-            package="tf2_ros",
-            executable="static_transform_publisher",
-            arguments=[
-                *(word for name, value in place for word in (f"--{name}", f"{value:.9f}")),
-                *("--frame-id", FRAME_ID, "--child-frame-id", world.OPTICAL_FRAME),
-            ],
-            condition=bridged,
-        ),
-    ]
+    bridge = Node(
+        package="ros_gz_bridge",
+        executable="parameter_bridge",
+        arguments=BRIDGED,
+        additional_env=network,
+    )
+    return [world, bridge] if bridged else [world]
 
 
 def generate_launch_description() -> LaunchDescription:
-    switch = {"choices": ["true", "false"]}
-    # Software rendering can take seconds over a frame.
-    defaults = {"use_sim_time": True, "target_frame": FRAME_ID, "source_timeout": 5.0}
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("seed", default_value="0", description="Decides the row."),
-            DeclareLaunchArgument(
-                "gui", default_value="false", description="Open Gazebo's window.", **switch
-            ),
-            DeclareLaunchArgument(
-                "bridge",
-                default_value="true",
-                description="false: bring your own bridge and tf.",
-                **switch,
-            ),
-            OpaqueFunction(function=start_world),
-            *picking(lambda _: TOPICS, defaults),
-        ]
+    return scoped(
+        DeclareLaunchArgument("seed", default_value="0", description="Decides the row."),
+        DeclareLaunchArgument("gui", default_value="false", description="Open Gazebo's window."),
+        DeclareLaunchArgument(
+            "bridge", default_value="true", description="false: bring your own bridge and tf."
+        ),
+        OpaqueFunction(function=start_world),
+        *picking(lambda _: Source(TOPICS, DEFAULTS), use_sim_time="true"),
     )

@@ -1,36 +1,43 @@
 """The picking node on a RealSense: through our own driver, or a running realsense-ros."""
 
-from typing import Any
-
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
-from tea_perception.ros.launching import PACKAGE, argument, picking, text
+from tea_perception_launch.arguments import PACKAGE, argument, optional, scoped, text
+from tea_perception_launch.picking import Source, picking
+
+DEFAULTS = {"d405": {}, "d435": {"stereo_baseline": 0.05, "min_depth": 0.2}}
+# Our driver aligns depth to colour, whose calibration does not show a D435's coarser depth.
+ALIGNED_DEFAULTS = {"d405": {}, "d435": {"depth_noise": 0.0038}}
 
 
-def driver_topics(context: LaunchContext) -> dict[str, str]:
-    """The names under which realsense-ros publishes. Its depth needs no aligning for us."""
-    if not (camera := argument(context, "attach").rstrip("/")):
-        return {}
-    colour = "image_rect_raw" if argument(context, "preset") == "d405" else "image_raw"
-    return {
-        "color": f"{camera}/color/{colour}",
-        "depth": f"{camera}/depth/image_rect_raw",
-        "color_info": f"{camera}/color/camera_info",
-        "depth_info": f"{camera}/depth/camera_info",
+def camera(context: LaunchContext) -> Source:
+    preset = argument(context, "preset")
+    if not (attached := argument(context, "attach").rstrip("/")):
+        return Source(defaults=DEFAULTS[preset] | ALIGNED_DEFAULTS[preset])
+    # The names under which realsense-ros publishes. Its depth needs no aligning for us.
+    topics = {
+        "color": f"{attached}/color/image_raw",
+        "depth": f"{attached}/depth/image_rect_raw",
+        "color_info": f"{attached}/color/camera_info",
+        "depth_info": f"{attached}/depth/camera_info",
     }
+    return Source(topics, DEFAULTS[preset])
 
 
-def start_driver(context: LaunchContext) -> list[Any]:
+def start_driver(context: LaunchContext) -> list[Node]:
     if argument(context, "attach"):
         return []
     names = ("preset", "serial", "recording", "camera_name")
+    parameters = {name: text(value) for name in names if (value := argument(context, name))}
+    if skew := argument(context, "driver_skew"):
+        parameters["max_skew"] = float(skew)
     driver = Node(
         package=PACKAGE,
         executable="realsense_node",
         namespace=argument(context, "namespace"),
-        parameters=[{name: text(value) for name in names if (value := argument(context, name))}],
+        parameters=[parameters],
         output="screen",
         on_exit=Shutdown(),
     )
@@ -43,15 +50,11 @@ def generate_launch_description() -> LaunchDescription:
         "serial": "Which camera, if there are several.",
         "recording": "An SDK recording to play in place of a camera.",
         "camera_name": "The start of the frame ids; one for each camera.",
+        "driver_skew": "Our driver's max_skew, in seconds.",
     }
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("preset", default_value="d405", choices=["d405", "d435"]),
-            *(
-                DeclareLaunchArgument(n, default_value="", description=d)
-                for n, d in descriptions.items()
-            ),
-            *picking(driver_topics),
-            OpaqueFunction(function=start_driver),
-        ]
+    return scoped(
+        DeclareLaunchArgument("preset", default_value="d405", choices=list(DEFAULTS)),
+        *optional(descriptions),
+        *picking(camera),
+        OpaqueFunction(function=start_driver),
     )

@@ -39,3 +39,4 @@ source workspace/install/setup.bash
 picks python workspace/install
 test -x workspace/install/tea_perception/lib/tea_perception/picking_node
 test -f workspace/install/tea_perception/share/tea_perception/launch/picking.launch.py
+test -f workspace/install/tea_perception/lib/python*/site-packages/tea_perception_launch/picking.py

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import uuid
@@ -20,6 +21,15 @@ from tea_perception.simulation.world import CAMERA_TOPIC, STEPS_A_FRAME, WORLD_N
 Render = Callable[[Mapping[str, Pose]], tuple[Pixels, Floats]]
 """Moves the named models, and returns RGB and depth in metres (Inf where there is nothing)."""
 
+_OLDEST_MAJOR = 8
+"""Of gz-sim: Harmonic."""
+_WHAT_TO_INSTALL = (
+    "With ROS 2 Jazzy or Kilted, install ros-$ROS_DISTRO-ros-gz. Humble's own Fortress will not "
+    "do: install gz-harmonic and ros-humble-ros-gzharmonic from packages.osrfoundation.org. "
+    "Without ROS, `./run tea-perception simulate ...` installs Gazebo. TEA_GAZEBO can name the "
+    "prefix of another."
+)
+
 
 def find_gazebo() -> Path | None:
     """Return the prefix of the Gazebo that `TEA_GAZEBO` names, or else of the one on the path."""
@@ -28,28 +38,34 @@ def find_gazebo() -> Path | None:
     return Path(command).parents[1] if command else None
 
 
-def require_gazebo() -> Path:
+def require_gazebo() -> tuple[Path, int]:
+    """Return the prefix of a Gazebo that can simulate, and the major version of its gz-sim."""
     prefix = find_gazebo()
     if prefix is None:
-        raise InputError(
-            "Gazebo was not found. Use `./run tea-perception simulate ...`, which installs it, "
-            "or set TEA_GAZEBO to a prefix that has gz-sim 10 and its Python bindings."
-        )
-    return prefix
+        raise InputError(f"Gazebo Harmonic or later was not found. {_WHAT_TO_INSTALL}")
+    # The `gz` of ros_gz_bridge alone, and that of Gazebo Classic, have no `sim`.
+    command = [str(prefix / "bin" / "gz"), "sim", "--versions"]
+    answer = subprocess.run(command, env=environment_for(prefix), capture_output=True, check=False)
+    major = max(map(int, re.findall(rb"^(\d+)\.\d", answer.stdout, re.MULTILINE)), default=0)
+    if major < _OLDEST_MAJOR:
+        raise InputError(f"{command[0]} has no `sim` of Harmonic or later. {_WHAT_TO_INSTALL}")
+    return prefix, major
 
 
 @contextmanager
 def running(sdf: Path, camera: Camera) -> Iterator[Render]:
     """Run the world for the length of the block. Its log and home are the world's folder."""
-    prefix = require_gazebo()
+    prefix, major = require_gazebo()
+    # A Gazebo from apt has no Python of its own, and its bindings are for the system's.
+    python = shutil.which("python3", path=f"{prefix / 'bin'}{os.pathsep}{os.defpath}") or "python3"
     log_path = sdf.with_suffix(".log")
     driver = Path(__file__).with_name("gazebo_driver.py")
-    arguments = [str(sdf), WORLD_NAME, CAMERA_TOPIC, str(STEPS_A_FRAME)]
+    arguments = [str(major), str(sdf), WORLD_NAME, CAMERA_TOPIC, str(STEPS_A_FRAME)]
     with log_path.open("wb") as log:
         # In a session of its own, the driver can end the whole of Gazebo when its input closes,
         # which it does even if this process is killed.
         process = subprocess.Popen(
-            [prefix / "bin" / "python3", "-I", driver, *arguments],
+            [python, "-I", driver, *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=log,

@@ -1,6 +1,6 @@
 """Steps a Gazebo server frame by frame. A script, run by the Python that has Gazebo's bindings.
 
-    gazebo_driver.py SDF WORLD CAMERA_TOPIC STEPS_A_FRAME
+    gazebo_driver.py GZ_SIM_MAJOR SDF WORLD CAMERA_TOPIC STEPS_A_FRAME
 
 Each line of standard input is JSON, {model: [x, y, z, qx, qy, qz, qw]}. The answer on standard
 output is that frame's RGB bytes, then its float32 depths. When standard input closes, for
@@ -16,18 +16,35 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
+from types import SimpleNamespace
 from typing import Any, BinaryIO
 
-from gz.msgs.boolean_pb2 import Boolean
-from gz.msgs.image_pb2 import Image
-from gz.msgs.pose_v_pb2 import Pose_V
-from gz.msgs.world_control_pb2 import WorldControl
-from gz.transport import Node
-
 PATIENCE_S = 180
+SUFFIXES = {"8": ("13", "10"), "9": ("14", "11")}
+"""Of gz.transport and gz.msgs, by gz-sim's major version. Later ones have none."""
 
 
-def main(sdf: str, world: str, topic: str, steps: str) -> None:
+def load_bindings(major: str) -> SimpleNamespace:
+    transport, msgs = SUFFIXES.get(major, ("", ""))
+    try:
+        return SimpleNamespace(
+            Node=import_module(f"gz.transport{transport}").Node,
+            Boolean=import_module(f"gz.msgs{msgs}.boolean_pb2").Boolean,
+            Image=import_module(f"gz.msgs{msgs}.image_pb2").Image,
+            Pose_V=import_module(f"gz.msgs{msgs}.pose_v_pb2").Pose_V,
+            WorldControl=import_module(f"gz.msgs{msgs}.world_control_pb2").WorldControl,
+        )
+    except ImportError as error:
+        sys.exit(
+            f"{sys.executable} lacks Gazebo's Python bindings ({error}). Install "
+            f"python3-gz-transport{transport} from packages.osrfoundation.org, or use "
+            "`./run tea-perception simulate ...`, which installs a Gazebo of its own."
+        )
+
+
+def main(major: str, sdf: str, world: str, topic: str, steps: str) -> None:
+    gz = load_bindings(major)
     # Gazebo's libraries print to standard output, which must carry images alone.
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -47,31 +64,36 @@ def main(sdf: str, world: str, topic: str, steps: str) -> None:
             print(repr(error), file=sys.stderr, flush=True)
         server.kill()
 
-    for job in listen, lambda: serve(requests, answers, world, topic, int(steps)):
+    for job in listen, lambda: serve(gz, requests, answers, world, topic, int(steps)):
         threading.Thread(target=until_done, args=(job,), daemon=True).start()
     print(f"gz sim ended with status {server.wait()}", file=sys.stderr, flush=True)
     os.killpg(0, signal.SIGKILL)
 
 
 def serve(
-    requests: queue.Queue[str], answers: BinaryIO, world: str, topic: str, steps: int
+    gz: SimpleNamespace,
+    requests: queue.Queue[str],
+    answers: BinaryIO,
+    world: str,
+    topic: str,
+    steps: int,
 ) -> None:
-    node = Node()
+    node = gz.Node()
     streams: list[queue.Queue[Any]] = [queue.Queue(), queue.Queue()]
     for name, stream in zip(("image", "depth_image"), streams, strict=True):
-        node.subscribe(Image, f"{topic}/{name}", stream.put)
+        node.subscribe(gz.Image, f"{topic}/{name}", stream.put)
 
     def call(service: str, request: Any) -> None:
         name = f"/world/{world}/{service}"
         deadline = time.monotonic() + PATIENCE_S
         while name not in node.service_list() and time.monotonic() < deadline:
             time.sleep(0.1)
-        done, reply = node.request(name, request, type(request), Boolean, PATIENCE_S * 1000)
+        done, reply = node.request(name, request, type(request), gz.Boolean, PATIENCE_S * 1000)
         if not (done and reply.data):
             raise RuntimeError(f"{name} failed")
 
     def step(count: int) -> None:
-        call("control", WorldControl(pause=True, multi_step=count))
+        call("control", gz.WorldControl(pause=True, multi_step=count))
 
     # The camera first fires on the first step after it exists, and then at each multiple of its
     # period. Going half a period on leaves exactly one firing inside each later run of steps.
@@ -80,7 +102,7 @@ def serve(
         stream.get(timeout=PATIENCE_S)
     step(steps // 2)
     while True:
-        poses = Pose_V()
+        poses = gz.Pose_V()
         for model, values in json.loads(requests.get()).items():
             poses.pose.add(
                 name=model,

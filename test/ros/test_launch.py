@@ -5,16 +5,17 @@ import shlex
 import shutil
 import signal
 import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from ament_index_python.packages import get_packages_with_prefixes
 from vision_msgs.msg import Detection2DArray
 
 from support.commands import json_lines, run
-from support.rig import ROOT, positions
+from support.rig import PATIENCE_S, ROOT, assert_same_picks, positions, values
 from tea_perception import Pipeline
-from tea_perception.frames.messages import stamp_of
 from tea_perception.frames.sources import BUNDLED
 from tea_perception.simulation.gazebo import find_gazebo
 
@@ -28,27 +29,22 @@ def install(tmp_path_factory):
     shutil.copytree(
         ROOT, workspace / "src", ignore=shutil.ignore_patterns(".*", "runs", "*.egg-info")
     )
-    subprocess.run(["colcon", "build"], cwd=workspace, check=True)
+    subprocess.run([sys.executable, "-m", "colcon", "build"], cwd=workspace, check=True)
     return workspace / "install"
 
 
 @pytest.fixture
 def launch(rig, install):
-    def start(file, *arguments):
-        words = [
-            "ros2",
-            "launch",
-            "tea_perception",
-            file,
-            f"namespace:={rig.namespace}",
-            *arguments,
-        ]
+    def start(file, *arguments, stdout=None):
+        """`file` is the name of one of ours, or the path of another."""
+        where = ["tea_perception", file] if isinstance(file, str) else [str(file)]
+        words = ["ros2", "launch", *where, f"namespace:={rig.namespace}", *arguments]
         script = f"source {install}/setup.bash && exec {shlex.join(words)}"
         environment = os.environ | {
             "GZ_PARTITION": rig.namespace[1:],
             "ROS_HOME": str(install.parent),
         }
-        return rig.spawn("bash", "-c", script, cwd=install, env=environment)
+        return rig.spawn("bash", "-c", script, cwd=install, env=environment, stdout=stdout)
 
     return start
 
@@ -92,19 +88,65 @@ def test_picking_outlives_a_health_node_that_cannot_start(rig, launch):
     assert process.poll() is None
 
 
-def test_replay_gives_the_picks_of_pick(rig, launch, tmp_path):
+def test_an_argument_beats_a_parameter_file_that_names_the_node(rig, launch, tmp_path):
+    dumped = "{pick_standard: '1-3', target_frame: odom, use_sim_time: false}"
+    (tmp_path / "dump.yaml").write_text(
+        f"{rig.namespace}/picking_node:\n  ros__parameters: {dumped}"
+    )
+    launch(
+        "picking.launch.py",
+        f"params:={tmp_path}/dump.yaml",
+        "pick_standard:=1",
+        "use_sim_time:=true",
+    )
+    assert rig.parameters("pick_standard", "target_frame", "use_sim_time") == ["1", "odom", True]
+
+
+ROBOT_LAUNCH_FILE = """
+<launch>
+  <include file="$(find-pkg-share tea_perception)/launch/realsense.launch.py">
+    <arg name="attach" value="/camera"/>
+    <arg name="pick_standard" value="1-1"/>
+  </include>
+  <arg name="model" default="own.urdf"/>
+  <arg name="use_sim_time" default="true"/>
+  <arg name="preset" default="own"/>
+  <log message="the robot has $(var model) $(var use_sim_time) $(var preset)"/>
+</launch>
+"""
+
+
+@pytest.mark.parametrize("model", ["", "robot.urdf", "waffle"])
+def test_an_including_file_keeps_its_own_arguments(rig, launch, tmp_path, model):
+    (tmp_path / "robot.launch.xml").write_text(ROBOT_LAUNCH_FILE)
+    given = [f"model:={model}"] if model else []
+    process = launch(tmp_path / "robot.launch.xml", *given, stdout=subprocess.PIPE)
+    assert rig.parameters("model", "pick_standard") == ["", "1-1"]
+    process.send_signal(signal.SIGINT)
+    said = process.communicate(timeout=PATIENCE_S)[0]
+    assert f"the robot has {model or 'own.urdf'} true own" in said
+    assert ("is not used for picking" in said) == bool(model)
+
+
+def test_a_model_that_cannot_be_used_is_never_replaced_by_the_shipped_one(launch):
+    process = launch("picking.launch.py", "model:=best.pt", stdout=subprocess.PIPE)
+    assert "Pickled" in process.communicate(timeout=PATIENCE_S)[0]
+
+
+def test_replay_in_lockstep_gives_the_picks_of_pick_and_ends_quietly(rig, launch, tmp_path):
     run("pick", BUNDLED, "--target-frame", "world", "--json", tmp_path / "picks.json")
-    offline = json_lines(tmp_path / "picks.json")
-    process = launch("replay.launch.py", f"bag:={BUNDLED}", "target_frame:=world", "rate:=0.15")
+    arguments = (f"bag:={BUNDLED}", "target_frame:=world", "lockstep:=true", "rate:=100")
+    (tmp_path / "held.yaml").write_text("/**: {ros__parameters: {autostart: false}}")
+    process = launch(
+        "replay.launch.py", *arguments, f"params:={tmp_path}/held.yaml", stdout=subprocess.PIPE
+    )
+    rig.activate()
     rig.until(lambda: process.poll() is not None)
-    live = {stamp_of(message) / 1e9: positions(message) for message in rig.node.lists}
-    assert offline[-1]["picks"]
-    # The replay waits for the node, not for this listener, which may miss the first, empty list.
-    # Had the node missed that frame, its picks would be confirmed late, and differ.
-    for line in offline[1:]:
-        np.testing.assert_allclose(
-            live[line["stamp"]], [p["position"] for p in line["picks"]], atol=1e-5
-        )
+    assert_same_picks(rig.node.lists, json_lines(tmp_path / "picks.json"))
+    said = process.stdout.read()
+    assert "driver" not in said and "ERROR" not in said
+    delays = [float(values(s)["delay, ms"]) for s in rig.statuses if "delay, ms" in values(s)]
+    assert delays and np.abs(delays).max() < 10_000
 
 
 def test_realsense_plays_an_sdk_recording_into_the_node(rig, launch, real_data):
@@ -112,8 +154,10 @@ def test_realsense_plays_an_sdk_recording_into_the_node(rig, launch, real_data):
     rig.says("no picks")
 
 
-def test_realsense_attaches_to_the_topics_of_realsense_ros(rig, launch):
-    launch("realsense.launch.py", "attach:=/camera/camera", "preset:=d435")
+@pytest.mark.parametrize(("preset", "baseline_m"), [("d405", 0.018), ("d435", 0.05)])
+def test_realsense_attaches_to_the_topics_of_realsense_ros(rig, launch, preset, baseline_m):
+    launch("realsense.launch.py", "attach:=/camera/camera", f"preset:={preset}")
+    assert rig.parameters("depth_noise", "stereo_baseline") == [0, baseline_m]
     for topic in (
         "color/image_raw",
         "color/camera_info",
@@ -127,6 +171,13 @@ def test_realsense_attaches_to_the_topics_of_realsense_ros(rig, launch):
 def test_gazebo_starts_the_world_and_the_node(rig, launch):
     process = launch("gazebo.launch.py", "bridge:=false")
     rig.says("/depth_image")
+    rig.until(lambda: "gazebo_node" in rig.node.get_node_names())
     assert process.poll() is None
     process.send_signal(signal.SIGINT)
     assert process.wait(60) == 0
+
+
+@pytest.mark.skipif("ros_gz_bridge" in get_packages_with_prefixes(), reason="it is installed")
+def test_gazebo_without_its_bridge_says_what_to_install(launch):
+    process = launch("gazebo.launch.py", stdout=subprocess.PIPE)
+    assert "ros_gz_bridge is not installed" in process.communicate(timeout=PATIENCE_S)[0]

@@ -7,6 +7,7 @@ import pytest
 from support.manual import DOCS, parameter_rows, table
 from tea_perception import Settings
 from tea_perception.frames.sources import BUNDLED
+from tea_perception.ros.gazebo_node import GazeboSettings
 from tea_perception.ros.health_node import HealthSettings
 from tea_perception.ros.realsense_node import RealSenseSettings
 from tea_perception.ros.replay_node import ReplaySettings
@@ -43,6 +44,7 @@ def running(rig, node, heading):
         ("health_node", HealthSettings),
         ("replay_node", ReplaySettings),
         ("realsense_node", RealSenseSettings),
+        ("gazebo_node", GazeboSettings),
     ],
 )
 def test_the_parameter_tables_are_the_declarations(node, settings):

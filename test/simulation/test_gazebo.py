@@ -11,8 +11,8 @@ import pytest
 pytest.importorskip("embreex")
 
 from support.commands import refusal, run
-from tea_perception import Settings, open_source
-from tea_perception.simulation.gazebo import find_gazebo
+from tea_perception import InputError, Settings, open_source
+from tea_perception.simulation.gazebo import find_gazebo, require_gazebo
 from tea_perception.simulation.plant import grow
 from tea_perception.simulation.sight import Sight
 from tea_perception.simulation.truth import Truth
@@ -70,6 +70,21 @@ def test_no_gazebo_outlives_the_command(tmp_path, monkeypatch, ending):
         command.send_signal(ending)
     wait_until(running=False)
     assert not (tmp_path / "out" / "bag").exists()
+
+
+@pytest.mark.parametrize(
+    "gz",
+    [None, "echo \"I cannot find any available 'gz' command\"; exit 255", "echo 7.9.0"],
+    ids=["Fortress, which has no gz", "the gz of ros_gz_bridge alone", "Garden"],
+)
+def test_a_gazebo_that_cannot_serve_says_what_to_install(tmp_path, monkeypatch, gz):
+    if gz:
+        (tmp_path / "bin").mkdir()
+        (tmp_path / "bin" / "gz").write_text(f"#!/bin/sh\n{gz}\n")
+        (tmp_path / "bin" / "gz").chmod(0o755)
+    monkeypatch.setenv("TEA_GAZEBO", str(tmp_path))
+    with pytest.raises(InputError, match=r"Harmonic or later.*ros-humble-ros-gzharmonic"):
+        require_gazebo()
 
 
 def test_an_exported_world_is_plain_sdf_with_its_meshes(tmp_path):
