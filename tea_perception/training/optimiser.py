@@ -5,11 +5,12 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
+from tea_perception.training.muon import Muon
 from tea_perception.training.recipe import Recipe
 
 
 class Optimiser:
-    """Steps a channels-last network. Muon (Jordan et al. 2024) sees each kernel as a matrix."""
+    """Steps a channels-last network. Muon sees each kernel as a matrix."""
 
     def __init__(self, network: nn.Module, recipe: Recipe) -> None:
         # Output layers, which have a bias, do better on AdamW. So do kernels with few inputs: the
@@ -33,9 +34,8 @@ class Optimiser:
             kernels = torch.optim.AdamW(self._matrices, weight_decay=decay)
             self._parts = {"kernels": kernels, "rest": torch.optim.AdamW(rest, weight_decay=0.0)}
         else:
-            muon = partial(torch.optim.Muon, weight_decay=decay, adjust_lr_fn="match_rms_adamw")
             adamw = torch.optim.AdamW(rest, weight_decay=0.0, fused=True)
-            self._parts = {"muon": muon(self._matrices), "adamw": adamw}
+            self._parts = {"muon": Muon(self._matrices, decay), "adamw": adamw}
 
     def step(self, learning_rate: float) -> None:
         for matrix, kernel in zip(self._matrices, self._kernels, strict=True):
