@@ -13,18 +13,36 @@ def add_arguments(parser: ArgumentParser) -> None:
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--world-only", action="store_true", help="write the SDF world and its meshes instead")
     instead("--images", type=int, metavar="N", help="write N labelled training images instead")
+    add = parser.add_argument
+    add(
+        "--surfaces", type=Path, metavar="DIR", help="a data set that lends real leaves to --images"
+    )
+    add("--corrections", type=Path, metavar="JSON", help="repairs to that data set's labels")
     add_flags(parser, Scenario, "scenario")
 
 
 def run(arguments: Namespace) -> None:
     with needs_extra("simulation", "simulating"):
         from tea_perception.simulation import recording, training_images
+        from tea_perception.training.corrections import apply_corrections
+        from tea_perception.training.data_sets import read_split
 
     scenario = Scenario(**given(arguments, Scenario))
+    if arguments.surfaces and arguments.images is None:
+        raise InputError("--surfaces is for training images only, so it needs --images")
+    if arguments.corrections and not arguments.surfaces:
+        raise InputError("--corrections repairs the labels of --surfaces, which is not given")
     if arguments.images is not None:
-        if given(arguments, Scenario).keys() - {"seed"}:
-            raise InputError("--images draws its own views, and takes no option but --seed")
-        training_images.write_training_images(arguments.out, arguments.images, scenario.seed)
+        if given(arguments, Scenario).keys() - {"seed", "cultivar"}:
+            raise InputError(
+                "--images draws its own views; of the scenario it takes only --seed and --cultivar"
+            )
+        real = read_split(arguments.surfaces, "train") if arguments.surfaces else []
+        if arguments.corrections:
+            real = apply_corrections(arguments.corrections, real)
+        training_images.write_training_images(
+            arguments.out, arguments.images, scenario.seed, scenario.cultivar, real
+        )
     elif arguments.world_only:
         recording.export_world(arguments.out, scenario)
     else:

@@ -41,9 +41,9 @@ def shade_at(points: Floats) -> Ints:
     return ((depth + 0.012) / 0.018).astype(int).clip(0, len(texture.SHADES) - 1)
 
 
-def grow_canopy(variety: Variety, rng: np.random.Generator) -> tuple[Mesh, Sites]:
-    count = round(TWIGS_PER_M2 * ROW_LENGTH_M * ROW_WIDTH_M)
-    x, y = (rng.uniform(-0.5, 0.5, (count, 2)) * (ROW_LENGTH_M, ROW_WIDTH_M)).T
+def grow_canopy(variety: Variety, length_m: float, rng: np.random.Generator) -> tuple[Mesh, Sites]:
+    count = round(TWIGS_PER_M2 * variety.fullness * length_m * ROW_WIDTH_M)
+    x, y = (rng.uniform(-0.5, 0.5, (count, 2)) * (length_m, ROW_WIDTH_M)).T
     end = np.column_stack([x, y, table_height(y) + 0.03 - rng.gamma(2, 0.02, count)])
     axis: Floats = rng.normal(0, variety.lean_rad, (count, 3)) * (1, 1, 0) + (0, 0, 1)
     axis[:, 1] += y * 1.3
@@ -59,10 +59,10 @@ def grow_canopy(variety: Variety, rng: np.random.Generator) -> tuple[Mesh, Sites
     upper = nodes.reshape(-1, 3)
     lower = np.concatenate([nodes[:, 1:], nodes[:, -1:] - 0.1 * axis[:, None]], 1).reshape(-1, 3)
     rank = np.tile(np.arange(_LEAVES_A_TWIG), count)
-    young = np.repeat(rng.random(count) < 0.35, _LEAVES_A_TWIG) & (rank < 2)
+    young = np.repeat(rng.random(count) < rng.uniform(0, 0.45), _LEAVES_A_TWIG) & (rank < 2)
     axes, sways = np.repeat(axis, _LEAVES_A_TWIG, 0), np.repeat(sway, _LEAVES_A_TWIG)
     wood = Mesh.from_grids(
-        organs.stems(lower, upper, rng.uniform(0.0011, 0.0015, len(rank)) + 0.0001 * rank),
+        organs.stems(lower, upper, rng.uniform(0.0011, 0.0015, len(rank)) + 0.0001 * rank, 4),
         Tags(np.where(young, texture.GREEN_WOOD, texture.WOOD), shade_at(upper), sways),
     )
     foliage = _foliage(upper, axes, azimuth.ravel(), young, sways, variety, rng)
@@ -71,7 +71,9 @@ def grow_canopy(variety: Variety, rng: np.random.Generator) -> tuple[Mesh, Sites
     outward = organs.radial(axes, azimuth.ravel()) * np.where(rank == 0, -0.1, 0.45)[:, None]
     direction = unit(axes + outward + (0, 0, 0.4) + rng.normal(0, 0.14, axes.shape))
     vigour = np.exp(-0.45 * shade_at(upper)) * np.where(rank == 0, 5, 1)
-    return Mesh.join([wood, foliage, *_backdrop(rng)]), Sites(upper, direction, sways, vigour)
+    return Mesh.join([wood, foliage, *_backdrop(length_m, rng)]), Sites(
+        upper, direction, sways, vigour
+    )
 
 
 def _foliage(
@@ -83,25 +85,27 @@ def _foliage(
     variety: Variety,
     rng: np.random.Generator,
 ) -> Mesh:
+    """`young` leaves are full grown, but still have the colour of a flush."""
     count = len(node)
-    length = variety.mature_leaf_m * rng.triangular(0.45, 1, 1.2, count)
-    blades = organs.leaves(
-        node,
-        axis,
-        azimuth,
+    length = variety.mature_leaf_m * rng.triangular(np.where(young, 0.7, 0.35), 1, 1.2)
+    blades = organs.Blades(
         length=length,
-        width=length * (rng.uniform(0.36, 0.45) + rng.normal(0, 0.03, count)),
-        opening=rng.normal(1.15, 0.22, count),
-        arch=rng.uniform(0.1, 0.9, count),
-        fold=rng.uniform(0, 0.5, count),
-        rng=rng,
+        width=length * (variety.leaf_width + 0.04 + rng.normal(0, 0.04, count)),
+        opening=rng.normal(rng.uniform(0.9, 1.25) - 0.15 * young, 0.27),
+        arch=rng.uniform(0, 0.9, count),
+        fold=rng.uniform(0, 0.65, count),
+        curl=rng.normal(-0.3, 0.45, count),
     )
-    surface = np.where(young, rng.choice(texture.FLUSH, count), rng.choice(texture.MATURE, count))
-    surface[rng.random(count) < 0.008] = texture.WITHERED
-    return Mesh.from_grids(blades, Tags(surface, shade_at(blades[:, 5, 2]), sway))
+    grids = organs.leaves(node, axis, organs.radial(axis, azimuth), blades, rng)
+    flushed = texture.tender_surface(rng.uniform(0.5, 1.2, count), rng)
+    surface = np.where(young, flushed, rng.choice(texture.MATURE, count))
+    surface[rng.random(count) < rng.uniform(0, 0.03)] = texture.WITHERED
+    kept = rng.random(count) < variety.fullness
+    shade = shade_at(grids[kept, 5, 2])
+    return Mesh.from_grids(grids[kept], Tags(surface[kept], shade, sway[kept]))
 
 
-def _backdrop(rng: np.random.Generator) -> list[Mesh]:
+def _backdrop(length_m: float, rng: np.random.Generator) -> list[Mesh]:
     """The dark heart of the bush, which shows through gaps, and the soil."""
 
     def squares(x: Floats, y: Floats, z: Floats) -> Floats:
@@ -112,7 +116,7 @@ def _backdrop(rng: np.random.Generator) -> list[Mesh]:
     y = np.array([-1.05, -1, -0.6, -0.2, 0.2, 0.6, 1, 1.05]) * ROW_WIDTH_M / 2
     z = table_height(y) - 0.17
     z[[0, -1]] = 0
-    heart = squares(np.linspace(-0.5, 0.5, 14) * ROW_LENGTH_M, y, z)
+    heart = squares(np.linspace(-0.5, 0.5, 14) * length_m, y, z)
     span = np.linspace(-6, 6, 25)
     soil = squares(span, span, np.zeros_like(span))
     return [

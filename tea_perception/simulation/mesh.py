@@ -26,10 +26,12 @@ class Tags:
 
 @dataclass(frozen=True)
 class Mesh:
-    """The first five have a row a vertex."""
+    """All but the faces have a row a vertex."""
 
     vertices: Floats
     normals: Floats
+    tangents: Floats
+    """Along the organ, towards its tip."""
     uv: Floats
     sway: Ints
     shoot: Ints
@@ -46,10 +48,12 @@ class Mesh:
             return np.broadcast_to(np.reshape(values, (-1, 1, 1)), index.shape)
 
         across, along = np.linspace(0, 1, columns), np.linspace(0, 1, rows)[:, None]
-        normals = np.cross(np.gradient(points, axis=2), np.gradient(points, axis=1))
+        tangents = unit(np.gradient(points, axis=1))
+        normals = np.cross(np.gradient(points, axis=2), tangents)
         return cls(
             vertices=points.reshape(-1, 3),
-            normals=unit(normals * 1e6).reshape(-1, 3),
+            normals=unit(normals).reshape(-1, 3),
+            tangents=tangents.reshape(-1, 3),
             uv=atlas_uv(each(tags.surface), each(tags.shade), across, along).reshape(-1, 2),
             sway=each(tags.sway).ravel(),
             shoot=each(tags.shoot).ravel(),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tea_perception.options import check_ranges, option
-from tea_perception.simulation.variety import FIRST_TRAINING_SEED
+from tea_perception.simulation.variety import CULTIVARS, FIRST_TRAINING_SEED
 
 DRAWN_BIAS = 0.01
 
@@ -11,6 +11,7 @@ DRAWN_BIAS = 0.01
 @dataclass(frozen=True)
 class Scenario:
     seed: int = option(0, "Decides the plant, the view and the noise.", 0, FIRST_TRAINING_SEED - 1)
+    cultivar: str = option("", "The flush's colour. Default: drawn.", choices=("", *CULTIVARS))
     frames: int = option(20, "Frames at 10 Hz. The camera turns back at the row's end.", 1, 10_000)
     speed: float = option(0.12, "Of the camera along the row, m/s.", 0, 0.5)
     distance: float = option(0.0, "From camera to shoots, m. 0 draws it from 0.20 to 0.35.", 0, 2)

@@ -25,7 +25,7 @@ _FIRST_STAMP_NS = NS  # tf2 reads a stamp of 0 as "the latest".
 class Scene:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario, self.sensor = scenario, SENSORS[scenario.sensor]
-        self.plant = grow(scenario.seed)
+        self.plant = grow(scenario.seed, scenario.cultivar)
         # Everything is drawn whatever the options, so that one option changes one thing.
         rng = np.random.default_rng([scenario.seed, 2])
         distance, pitch = rng.uniform(*DISTANCE_RANGE_M), rng.uniform(*PITCH_RANGE_RAD)

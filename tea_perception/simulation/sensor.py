@@ -7,10 +7,9 @@ import numpy as np
 
 from tea_perception.arrays import Bools, Floats
 from tea_perception.frames.camera import Camera
+from tea_perception.picking.locate import DISPARITY_NOISE_PX
 from tea_perception.simulation.viewpoint import pinhole
 
-DISPARITY_NOISE_PX = 0.08
-"""RealSense's guidance for a well-textured scene."""
 THIN_PX = 7
 """The matching window: what is thinner mostly takes the depth behind it."""
 _STEP_M = 0.008

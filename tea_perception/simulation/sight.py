@@ -66,11 +66,11 @@ class Sight:
         return (high - low).max(1).clip(min=0)
 
     def visible_keypoints(self, camera: Camera, pose: Pose) -> Bools:
-        """Return (N, 5): true where nothing but the stem's own skin is in front of a keypoint."""
+        """Return (N, 5): true where no more than a leaf's stalk is in front of a keypoint."""
         shoots = self.plant.shoots
         rays = np.nan_to_num(shoots.keypoints - pose.translation, nan=1.0)
         reach = self.cast(pose.translation, rays.reshape(-1, 3)).reach.reshape(rays.shape[:2])
         in_front_m = (1 - reach.astype(float)) * np.linalg.norm(rays, axis=2)
-        clear = in_front_m < 2.5 * shoots.stem_radius[:, None]
+        clear = in_front_m < 4 * shoots.stem_radius[:, None]
         exists = np.isfinite(shoots.keypoints[..., 0])
         return exists & clear & camera.contains(camera.project(rays @ pose.rotation))

@@ -27,7 +27,7 @@ def model_name(sway_group: int) -> str:
 
 def write_world(folder: Path, plant: Plant, camera: Camera, optical: Pose) -> Path:
     """Write the world, with relative paths so that the folder can move, and return its file."""
-    write_rgb(folder / "meshes" / "atlas.png", plant.atlas)
+    write_rgb(folder / "meshes" / "atlas.png", plant.surfaces.atlas())
     models = []
     for group in np.unique(plant.mesh.sway):
         name = model_name(group)
