@@ -9,7 +9,7 @@ from tea_perception.arrays import Pixels
 from tea_perception.detection.backends import Backend, Outputs, load_backend
 from tea_perception.detection.scaling import scaled_and_padded
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
-from tea_perception.detection.suppression import best_of_each, merge
+from tea_perception.detection.suppression import best_of_each, merge, repeats
 from tea_perception.errors import InputError
 from tea_perception.grades import GRADES, KEYPOINTS
 
@@ -74,4 +74,5 @@ class Detector:
             mask = Mask(found.mask_logits, scale * len(found.mask_logits) / rows)
         xyxy = (xyxy / scale).clip(0, size_xy * 2)
         shoots = Shoots(xyxy, found.score[kept].astype(float), grades, keypoints, mask)
-        return shoots[(xyxy[:, 2:] - xyxy[:, :2]).min(1) > 0]
+        shoots = shoots[(xyxy[:, 2:] - xyxy[:, :2]).min(1) > 0]
+        return shoots[~repeats(shoots.keypoints.xy, shoots.grade)] if shoots.keypoints else shoots
