@@ -1,5 +1,6 @@
 """Which anchors answer for which label, and which are background."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -12,6 +13,21 @@ from tea_perception.networks.network import Targets
 ANCHORS_A_LABEL = 10
 SCRAP_SHARE = 0.35
 """An object of which less shows is neither a target nor background."""
+
+
+class Aims(NamedTuple):
+    """How the N labels of a batch are to be found."""
+
+    wanted: Tensor  # (N,) whether it is a target, and not a scrap
+    xy: Tensor  # (N, 2) the point round which its anchors are sought
+    xyxy: Tensor  # (N, 4) where a scrap excuses the score
+    trueness: Callable[[Tensor, Tensor], Tensor] | None = None
+    """Maps (L,) labels and (L, K) cells to how true their points are: 0 to 1, or NaN."""
+
+    @classmethod
+    def at_centres(cls, targets: Targets) -> "Aims":
+        xyxy = targets.xyxy
+        return cls(targets.share >= SCRAP_SHARE, (xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy)
 
 
 class Assignment(NamedTuple):
@@ -27,24 +43,30 @@ class Assignment(NamedTuple):
 
 
 @torch.no_grad()
-def assign(xyxy: Tensor, logits: Tensor, grid: Tensor, targets: Targets) -> Assignment:
+def assign(
+    xyxy: Tensor, logits: Tensor, grid: Tensor, targets: Targets, aims: Aims | None = None
+) -> Assignment:
     """Choose among (B, cells, anchors, 4) boxes with (B, cells, anchors) score logits.
 
-    Task-aligned assignment (Feng et al. 2021): of the anchors round a label's centre, those
-    that already score and fit it best answer for it.
+    Task-aligned assignment (Feng et al. 2021): of the anchors round a label's aim, by default
+    its centre, those that already score and fit it best answer for it.
     """
-    anchors = logits.shape[2]
-    labels = torch.nonzero(targets.share >= SCRAP_SHARE)[:, 0]
+    anchors, aims = logits.shape[2], aims or Aims.at_centres(targets)
+    labels = torch.nonzero(aims.wanted)[:, 0]
     truth = targets.xyxy[labels]
-    cell = _cells_round((truth[:, :2] + truth[:, 2:]) / 2, grid).repeat_interleave(anchors, 1)
+    cell = _cells_round(aims.xy[labels], grid).repeat_interleave(anchors, 1)
     anchor = (torch.arange(cell.shape[1], device=grid.device) % anchors).expand_as(cell)
     image = targets.image[labels, None].expand_as(cell)
     boxes = xyxy[image, cell, anchor]
-    fit = 1 - nwd_iou_loss(boxes, truth[:, None])
+    fit, worth = 1 - nwd_iou_loss(boxes, truth[:, None]), iou(boxes, truth[:, None])
+    if aims.trueness:
+        true = aims.trueness(labels, cell)
+        fit = fit.where(true.isnan(), fit**0.25 * true**0.3)
+        worth = worth.where(true.isnan(), true)
     alignment = logits[image, cell, anchor].sigmoid().sqrt() * fit**8
     alignment, best = alignment.topk(ANCHORS_A_LABEL, 1)
-    best_iou = iou(boxes, truth[:, None]).gather(1, best).amax(1, keepdim=True)
-    quality = (alignment / (alignment[:, :1] + 1e-12) * best_iou.sqrt()).flatten()
+    best_worth = worth.gather(1, best).amax(1, keepdim=True)
+    quality = (alignment / (alignment[:, :1] + 1e-12) * best_worth.sqrt()).flatten()
 
     image, cell, anchor, fit = (x.gather(1, best).flatten() for x in (image, cell, anchor, fit))
     # An anchor that two labels want goes to the one that it fits better.
@@ -54,7 +76,7 @@ def assign(xyxy: Tensor, logits: Tensor, grid: Tensor, targets: Targets) -> Assi
     label, image, cell, anchor, quality = (x[won] for x in (label, image, cell, anchor, quality))
     wanted = torch.zeros_like(logits)
     wanted[image, cell, anchor] = quality
-    counted = (wanted > 0) | ~_scrap_cells(grid, targets, len(logits))[..., None]
+    counted = (wanted > 0) | ~_scrap_cells(grid, targets, aims, len(logits))[..., None]
     return Assignment(label, image, cell, anchor, quality, wanted, counted)
 
 
@@ -72,9 +94,9 @@ def _cells_round(centres_xy: Tensor, grid: Tensor) -> Tensor:
     return torch.cat(levels, 1)
 
 
-def _scrap_cells(grid: Tensor, targets: Targets, batch: int) -> Tensor:
+def _scrap_cells(grid: Tensor, targets: Targets, aims: Aims, batch: int) -> Tensor:
     """Return (B, cells): true where a cell's centre lies on or beside a scrap."""
-    scraps = targets.share < SCRAP_SHARE
-    xyxy = targets.xyxy[scraps, None] + grid.new_tensor([-4, -4, 4, 4])
+    scraps = ~aims.wanted
+    xyxy = aims.xyxy[scraps, None] + grid.new_tensor([-4, -4, 4, 4])
     inside = ((grid[:, :2] >= xyxy[..., :2]) & (grid[:, :2] <= xyxy[..., 2:])).all(-1)
     return grid.new_zeros(batch, len(grid)).index_add(0, targets.image[scraps], inside.float()) > 0

@@ -14,6 +14,8 @@ MASK_STRIDE = 2
 
 _PER_ANCHOR = 5 + len(GRADES)
 _PER_KEYPOINT = 5
+_REACH = 0.25
+"""The unit of a keypoint's shift, in sides of its level's anchor."""
 _BOX_CHANNELS = len(ANCHOR_SHAPES) * _PER_ANCHOR
 
 
@@ -72,14 +74,21 @@ def all_boxes(raw: Tensor, grid: Tensor) -> Tensor:
 def decode(raw: Tensor, grid: Tensor, anchor: Tensor) -> Candidates:
     """Decode anchor number `anchor` (N,) of the cells `raw` (N, channels) at `grid` (N, 4)."""
     own = raw.gather(1, anchor[:, None] * _PER_ANCHOR + torch.arange(_PER_ANCHOR).to(anchor))
-    cell_xy, side = grid[:, :2], grid[:, 3:]
-    points = raw[:, _BOX_CHANNELS:].reshape(-1, len(KEYPOINTS), _PER_KEYPOINT)
-    reach = side / 4
-    origin = torch.cat([cell_xy, torch.zeros_like(side)], 1)
+    points = _points(raw)
     return Candidates(
         xyxy=anchor_boxes(own, grid, raw.new_tensor(ANCHOR_SHAPES)[anchor]),
         grade_logits=own[:, 5:],
-        keypoints_xyz=origin[:, None] + points[..., :3] * reach[:, None],
+        keypoints_xyz=keypoints_at(raw, grid),
         visible_logits=points[..., 3],
-        spread_px=points[..., 4].clamp(-4, 3).exp() * reach,
+        spread_px=points[..., 4].clamp(-4, 3).exp() * _REACH * grid[:, 3:],
     )
+
+
+def keypoints_at(raw: Tensor, grid: Tensor) -> Tensor:
+    """Return (..., 5, 3) for the cells `raw` (..., channels) at `grid` (..., 4)."""
+    origin = torch.cat([grid[..., :2], torch.zeros_like(grid[..., 3:])], -1)
+    return origin[..., None, :] + _points(raw)[..., :3] * _REACH * grid[..., None, 3:]
+
+
+def _points(raw: Tensor) -> Tensor:
+    return raw[..., _BOX_CHANNELS:].reshape(*raw.shape[:-1], len(KEYPOINTS), _PER_KEYPOINT)

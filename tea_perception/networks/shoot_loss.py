@@ -5,8 +5,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from tea_perception.networks.anchors import cell_grid
-from tea_perception.networks.assignment import SCRAP_SHARE, assign
+from tea_perception.networks.assignment import assign
 from tea_perception.networks.box_losses import BoxLoss
+from tea_perception.networks.bud_aims import aim_at_buds, bud_size_px
 from tea_perception.networks.network import Targets
 from tea_perception.networks.shoot_head import (
     MASK_STRIDE,
@@ -16,8 +17,10 @@ from tea_perception.networks.shoot_head import (
     score_logits,
 )
 
-_FEW_SHOOTS = 6
+_FEW_SHOOTS = 4
 """Beyond about this many, more shoots in a crop add nothing to its weight."""
+_TOWARDS_BOX = (0, 0.2, 0.2, 0.7, 1)
+"""Each keypoint's error is judged against a length between the bud's and the whole shoot's."""
 
 
 def shoot_loss(
@@ -31,11 +34,13 @@ def shoot_loss(
     height, width = (side * MASK_STRIDE for side in mask_logits.shape[1:])
     grid = cell_grid(height, width).to(raw.device)
     scores = score_logits(raw)
-    chosen = assign(all_boxes(raw.detach(), grid), scores, grid, targets)
+    boxes = all_boxes(raw.detach(), grid)
+    aims = aim_at_buds(raw, boxes, scores, grid, targets)
+    chosen = assign(boxes, scores, grid, targets, aims)
     shoot, image, cell, anchor, quality, wanted, counted = chosen
     found = decode(raw[image, cell], grid[cell], anchor)
     # A simulated crop holds ten times the shoots of a real one, and would drown it out.
-    shoots = torch.bincount(targets.image[targets.share >= SCRAP_SHARE], minlength=len(raw))
+    shoots = torch.bincount(targets.image[aims.wanted], minlength=len(raw))
     voice = _FEW_SHOOTS / (shoots + _FEW_SHOOTS)
     total = (quality * voice[image]).sum().clamp(min=1)
     weight = quality * voice[image] / total
@@ -45,9 +50,9 @@ def shoot_loss(
     )
 
     box = box_loss(found.xyxy, targets.xyxy[shoot])
-    # The leaves of a half-hidden shoot cannot be counted, so its grade says less.
+    # The leaves of a half-hidden shoot are hard to count, so its grade says less.
     grade = functional.cross_entropy(found.grade_logits, targets.category[shoot], reduction="none")
-    grade = grade * targets.share[shoot] ** 2
+    grade = grade * targets.share[shoot].sqrt()
 
     points, mask, former_spread = targets.keypoints[shoot], targets.mask, None
     if remembered := targets.remembered:
@@ -55,12 +60,13 @@ def shoot_loss(
         recalled = torch.cat([former.keypoints_xyz, former.visible_logits.sigmoid()[..., None]], -1)
         points, former_spread = points.where(points.isfinite(), recalled), former.spread_px
         mask = mask.where(mask.isfinite(), remembered[1].float().sigmoid())
-    size_px = (targets.xyxy[shoot, 2:] - targets.xyxy[shoot, :2]).amax(1, keepdim=True) + 8
+    box_px = (targets.xyxy[shoot, 2:] - targets.xyxy[shoot, :2]).amax(1, keepdim=True) + 8
+    size_px = bud_size_px(targets)[shoot, None].lerp(box_px, box_px.new_tensor(_TOWARDS_BOX))
     keypoint = _keypoint_loss(found, points, size_px, former_spread)
 
     return {
-        "score": score,
-        "box": 5.0 * (box * weight).sum(),
+        "score": 2.0 * score,
+        "box": 4.0 * (box * weight).sum(),
         "grade": 1.5 * (grade * weight).sum(),
         "keypoint": 2.0 * (keypoint * weight).sum(),
         "mask": _mask_loss(mask_logits, mask),
@@ -82,7 +88,7 @@ def _keypoint_loss(
         found.visible_logits, points[..., 3], reduction="none"
     )
     labelled = known[..., 0]
-    loss = (10 * error_px / size_px + 0.1 * spread + 0.2 * visible) * labelled
+    loss = (8 * error_px / size_px + 0.1 * spread + 0.2 * visible) * labelled
     return loss.sum(1) / labelled.sum(1).clamp(min=1)
 
 

@@ -11,7 +11,7 @@ from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
 from tea_perception.training.photometry import relight
 
-_AIMED_SHARE = 0.5
+_AIMED_SHARE = 0.75
 """Of crops, which are placed to hold a chosen shoot."""
 _WELL_LABELLED = 15
 _WHOLE_SCALES = (0.8, 1.35)
@@ -30,8 +30,10 @@ class Cropper:
     mosaic: float
     paste: float
     draws: int = 1
-    """Of so many photographs, the one with most labels is used. Where labellers missed much, as
-    with shoots, a sparse one teaches little and misleads most."""
+    """Of so many real photographs, the one with most labels is used. Where labellers missed much,
+    as with shoots, a sparse one teaches little and misleads most."""
+    screened: float = 0.0
+    """The share of views that something flat hides in part, as a tool or a hood does."""
 
     def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
         """Return RGB, the mask at half size (NaN where unknown) and the labels."""
@@ -54,22 +56,24 @@ class Cropper:
     def _choose(self, rng: np.random.Generator) -> Photograph:
         photographs = self.data_sets[rng.choice(len(self.data_sets), p=self.shares)]
         drawn = rng.integers(len(photographs), size=self.draws).tolist()
+        if photographs[drawn[0]].simulated:
+            return photographs[drawn[0]]
         return max((photographs[n] for n in drawn), key=lambda p: min(len(p.marks), _WELL_LABELLED))
 
     def _fill(
         self, canvas: Pixels, window: tuple[int, int, int, int], rng: np.random.Generator
     ) -> Marks:
+        if rng.random() < self.screened:
+            window = _screen(canvas, window, rng)
         x1, y1, x2, y2 = window
         photograph = self._choose(rng)
         view = photograph.random_view(rng)
         half = np.array([x2 - x1, y2 - y1]) / 2
         margin = np.minimum(0.8 * half.mean() / np.hypot(*view[0]), photograph.size_xy / 2)
         centre = rng.uniform(margin, photograph.size_xy - margin)
-        if len(boxes := photograph.marks.xyxy) and rng.random() < _AIMED_SHARE:
-            shoot = rng.choice(boxes).reshape(2, 2).mean(0)
-            centre = (shoot + rng.uniform(-margin, margin)).clip(
-                margin, photograph.size_xy - margin
-            )
+        if rng.random() < _AIMED_SHARE and (aim := photograph.random_aim(rng)) is not None:
+            shift = rng.triangular(-margin, 0, margin)
+            centre = (aim + shift).clip(margin, photograph.size_xy - margin)
         matrix = np.column_stack([view, half - view @ centre])
         canvas[y1:y2, x1:x2] = photograph.warp(matrix, (x2 - x1, y2 - y1))
         matrix[:, 2] += (x1, y1)
@@ -124,6 +128,17 @@ class WholeViews:
         if rng.random() < _WHOLE_RELIT_SHARE:
             rgb = relight(rgb, rng)
         return rgb, np.empty((0, 0)), photograph.marks
+
+
+def _screen(
+    canvas: Pixels, window: tuple[int, int, int, int], rng: np.random.Generator
+) -> tuple[int, int, int, int]:
+    """Paint a window in one colour, and return the part that is to show a photograph."""
+    x1, y1, x2, y2 = window
+    canvas[y1:y2, x1:x2] = *(rng.uniform(0, 1) ** 2 * 200 + rng.uniform(0, 25, 3)), 0
+    hidden = rng.uniform(-0.15, 0.3, 4).clip(0) * (x2 - x1, y2 - y1, x1 - x2, y1 - y2)
+    x1, y1, x2, y2 = (window + hidden.astype(int)).tolist()
+    return x1, y1, x2, y2
 
 
 def _overlaps(a: Floats, b: Floats) -> Ints:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Floats, Pixels
+from tea_perception.arrays import Floats, Pixels, length
 from tea_perception.detection.scaling import PADDING
 from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
 from tea_perception.frames.image_files import read_rgb, upright_size
@@ -14,7 +14,7 @@ from tea_perception.training.marks import Marks
 
 SCALE_RANGE = (0.45, 1.7)
 """Round the size at which the network meets an image: shoots of about 10 to 280 px."""
-UPRIGHT_SHARE = 0.6
+UPRIGHT_SHARE = 0.45
 """Of crops from simulated images. In a picker's view "up" tells tip from base."""
 MAX_HELD_BYTES = 6_000_000_000
 """Images past this are read again for each crop."""
@@ -32,8 +32,19 @@ class Photograph:
             long_px = (long_px * TILE_PX) ** 0.5
         self.scale = input_size / long_px
         self.marks = Marks.of(image.labels)
-        self.upright = bool(np.isfinite(self.marks.keypoints[..., 2]).any())
+        self.simulated = bool(np.isfinite(self.marks.keypoints[..., 2]).any())
         self.held: dict[int, Pixels] = {}
+
+    def random_aim(self, rng: np.random.Generator) -> Floats | None:
+        """Return the place of a clear label. Large buds are few, and so are favoured."""
+        clear = self.marks[self.marks.share > 0.5]
+        if not len(clear):
+            return None
+        tip, base = clear.keypoints[:, :2, :2].swapaxes(0, 1)
+        odds = np.nan_to_num(length(tip - base), nan=0) ** 2 + 1
+        row = rng.choice(len(clear), p=odds / odds.sum())
+        bud = (tip[row] + 2 * base[row]) / 3
+        return bud if np.isfinite(bud).all() else clear.xyxy[row].reshape(2, 2).mean(0)
 
     def read_levels(self) -> dict[int, Pixels]:
         """Return the image halved so many times, for each number that a crop can need."""
@@ -54,8 +65,8 @@ class Photograph:
         """Return a (2, 2) scale, turn and perhaps mirror."""
         low, high = np.log(scales)
         scale = self.scale * np.exp(rng.triangular(low, 0, high))
-        upright = self.upright and rng.random() < UPRIGHT_SHARE
-        angle = rng.normal(0, 0.2) if upright else rng.uniform(-np.pi, np.pi)
+        upright = self.simulated and rng.random() < UPRIGHT_SHARE
+        angle = rng.normal(0, 0.3) if upright else rng.uniform(-np.pi, np.pi)
         cos, sin = np.cos(angle), np.sin(angle)
         return scale * np.array([[cos, -sin], [sin, cos]]) * [rng.choice([-1, 1]), 1]
 

@@ -42,7 +42,7 @@ class Teaching:
 TEACHINGS = {
     Task.GRADING: Teaching(
         read_split,
-        lambda sets, shares, r: Cropper(sets, shares, r.crop, r.mosaic, r.paste, draws=2),
+        lambda sets, shares, r: Cropper(sets, shares, r.crop, r.mosaic, r.paste, 2, screened=0.2),
         classes=GRADES,
     ),
     Task.DETECTION: Teaching(
