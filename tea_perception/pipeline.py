@@ -4,18 +4,18 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from tea_perception.arrays import Pixels
+from tea_perception.core.arrays import Pixels
+from tea_perception.core.errors import InputError
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
-from tea_perception.errors import InputError
 from tea_perception.frames.frame import Frame
-from tea_perception.frames.pairing import went_back
+from tea_perception.locating.locate import locate
 from tea_perception.picking.choose import choose
-from tea_perception.picking.locate import locate
 from tea_perception.picking.order import Route
 from tea_perception.picking.picks import Result
-from tea_perception.picking.tracker import Tracker
 from tea_perception.settings import Settings
+from tea_perception.streams.pairing import went_back
+from tea_perception.tracking.tracker import Tracker
 
 Detect = Callable[[Pixels, float], Shoots]
 """Maps RGB and a threshold (0 for the model's own) to shoots with keypoints and a mask."""

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tea_perception.errors import InputError
-from tea_perception.grades import GRADES
-from tea_perception.options import check_ranges, option, updated
-from tea_perception.yaml_files import read_mapping
+from tea_perception.core.errors import InputError
+from tea_perception.core.grades import GRADES
+from tea_perception.core.options import check_ranges, option, updated
+from tea_perception.core.yaml_files import read_mapping
 
 DEVICES = ("cpu", "cuda", "tensorrt")
 INTAKES = ("stock", "builtin")

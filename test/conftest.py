@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, settings
 from support import leaves
 from tea_perception import open_source
 from tea_perception.detection.detector import Detector
-from tea_perception.frames.sources import BUNDLED
-from tea_perception.ros.isolation import isolate
+from tea_perception.ros.harness.isolation import isolate
+from tea_perception.sources.opening import BUNDLED
 
 isolate()
 # Without this, rclpy sends a wrongly typed number as garbage and says nothing.

@@ -37,7 +37,7 @@ def test_the_launch_files_need_nothing_from_pip():
 
 def test_rosdep_installs_what_runs_the_launch_files_and_the_nodes():
     assert {"ros2launch", "rviz2", "python3-venv"} <= ROSDEP
-    needed = imported(ROOT.glob("tea_perception/ros/*.py")) - {"tea_perception"}
+    needed = imported(ROOT.glob("tea_perception/ros/**/*.py")) - {"tea_perception"}
     assert {FROM_APT.get(name, name) for name in needed} <= ROSDEP
 
 

@@ -9,10 +9,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from tea_perception.any_model import AnyModel
 from tea_perception.cli import main as command
-from tea_perception.training.data_sets import read_split
-from tea_perception.training.evaluate import evaluate_model
+from tea_perception.evaluation.any_model import AnyModel
+from tea_perception.evaluation.evaluate import evaluate_model
+from tea_perception.labels.data_sets import read_split
 from tea_perception.training.recipe import CBAM_PLACES
 from tea_perception.training.run_folder import CHECKPOINT, MODEL
 

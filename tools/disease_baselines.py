@@ -10,14 +10,14 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tea_perception.arrays import Floats
+from tea_perception.core.arrays import Floats
 from tea_perception.detection.suppression import box_iou
+from tea_perception.evaluation.evaluate import evaluate
 from tea_perception.frames.image_files import read_rgb, upright_size
 from tea_perception.health.findings import Findings
-from tea_perception.training.classes import Collector
-from tea_perception.training.data_sets import read_class_folders, read_split
-from tea_perception.training.evaluate import evaluate
-from tea_perception.training.labels import LabelledImage
+from tea_perception.labels.classes import Collector
+from tea_perception.labels.data_sets import read_class_folders, read_split
+from tea_perception.labels.labelled import LabelledImage
 
 BOXES_A_CLASS = 10
 NEIGHBOURS = 5

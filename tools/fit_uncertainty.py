@@ -1,4 +1,4 @@
-"""Fit the weights of picking/uncertainty.py to a model, on Gazebo passes kept for tuning.
+"""Fit the weights of locating/uncertainty.py to a model, on Gazebo passes kept for tuning.
 
     ./run python tools/fit_uncertainty.py --cache DIR
 
@@ -13,12 +13,12 @@ from simulated_table import recorded_frames
 
 from tea_perception import Pipeline, Settings
 from tea_perception.detection.detector import Detector
-from tea_perception.picking import uncertainty
-from tea_perception.records import pick_record
-from tea_perception.simulation.matching import match
+from tea_perception.evaluation.matching import match
+from tea_perception.evaluation.scoring import Score, score
+from tea_perception.locating import uncertainty
+from tea_perception.output.records import pick_record
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
-from tea_perception.simulation.scoring import Score, score
 from tea_perception.simulation.truth import FRAME_ID
 
 SEEDS = range(100, 106)

@@ -18,15 +18,15 @@ from vision_msgs.msg import Detection2DArray, Detection3DArray
 from tea_perception import Frame, Pipeline, Placement, Pose, Settings, open_source
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
-from tea_perception.frames.bag_writer import messages_of
 from tea_perception.frames.frame import NS
-from tea_perception.frames.sources import BUNDLED
-from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.conversion import from_rosbags
-from tea_perception.ros.isolation import isolate
-from tea_perception.ros.listener import Listener
-from tea_perception.ros.processes import node_process, resident_mb
+from tea_perception.ros.common.camera_publisher import CameraPublisher
+from tea_perception.ros.common.conversion import from_rosbags
+from tea_perception.ros.harness.isolation import isolate
+from tea_perception.ros.harness.listener import Listener
+from tea_perception.ros.harness.processes import node_process, resident_mb
 from tea_perception.simulation.truth import FRAME_ID
+from tea_perception.sources.bag_writer import messages_of
+from tea_perception.sources.opening import BUNDLED
 
 SECONDS = 20
 WORLD = Settings(target_frame=FRAME_ID)

@@ -18,10 +18,10 @@ from pathlib import Path
 import numpy as np
 
 from tea_perception import Settings, open_source
-from tea_perception.benchmark import HELD_FRAMES, Stopwatch
+from tea_perception.evaluation.benchmark import HELD_FRAMES, Stopwatch
 from tea_perception.frames.image_files import write_rgb
-from tea_perception.frames.sources import BUNDLED
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID
+from tea_perception.sources.opening import BUNDLED
 
 PACKAGES = ("ultralytics-opencv-headless==8.4.190", "openvino", "nncf", "torch", "torchvision")
 RUNTIMES = ("torch", "openvino-int8")

@@ -17,7 +17,7 @@ import numpy as np
 import onnx
 from onnxruntime import quantization
 
-from tea_perception.arrays import Pixels
+from tea_perception.core.arrays import Pixels
 from tea_perception.frames.image_files import images_in, read_rgb
 
 

@@ -12,15 +12,15 @@ import cv2
 import numpy as np
 
 from tea_perception import open_source
-from tea_perception.arrays import Floats, Pixels, length
+from tea_perception.core.arrays import Floats, Pixels, length
+from tea_perception.core.grades import GRADES
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.suppression import long_side
+from tea_perception.evaluation.mistakes import pair_boxes
 from tea_perception.frames.image_files import images_in, read_rgb, write_rgb
-from tea_perception.grades import GRADES
-from tea_perception.training.data_sets import read_split
-from tea_perception.training.labels import LabelledImage
-from tea_perception.training.mistakes import pair_boxes
+from tea_perception.labels.data_sets import read_split
+from tea_perception.labels.labelled import LabelledImage
 
 MIN_MARK_PX = 30
 _CELL_PX = 240

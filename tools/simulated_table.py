@@ -16,15 +16,15 @@ import numpy as np
 from tqdm import tqdm
 
 from tea_perception import Frame, Pipeline, Result, Settings
-from tea_perception.arrays import Floats, Pixels, length
+from tea_perception.core.arrays import Floats, Pixels, length
+from tea_perception.core.files import replacing
 from tea_perception.detection.detector import Detector
-from tea_perception.files import replacing
+from tea_perception.evaluation.matching import Matches, match
+from tea_perception.evaluation.scoring import Score, score
 from tea_perception.frames.depth_units import to_metres, to_millimetres
-from tea_perception.records import pick_record
-from tea_perception.simulation.matching import Matches, match
+from tea_perception.output.records import pick_record
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
-from tea_perception.simulation.scoring import Score, score
 from tea_perception.simulation.truth import FRAME_ID, Truth
 
 

@@ -24,16 +24,16 @@ from rclpy.node import Node
 from scipy.spatial import cKDTree
 
 from tea_perception import Frame, Settings, open_source
-from tea_perception.frames.bag_writer import messages_of
 from tea_perception.frames.frame import NS
-from tea_perception.frames.messages import Message, stamp_of
-from tea_perception.frames.sources import BUNDLED
-from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.conversion import from_rosbags
-from tea_perception.ros.isolation import isolate
-from tea_perception.ros.listener import Listener, record_of
-from tea_perception.ros.processes import node_process, resident_mb
+from tea_perception.ros.common.camera_publisher import CameraPublisher
+from tea_perception.ros.common.conversion import from_rosbags
+from tea_perception.ros.harness.isolation import isolate
+from tea_perception.ros.harness.listener import Listener, record_of
+from tea_perception.ros.harness.processes import node_process, resident_mb
 from tea_perception.simulation.truth import FRAME_ID, Truth
+from tea_perception.sources.bag_writer import messages_of
+from tea_perception.sources.opening import BUNDLED
+from tea_perception.streams.messages import Message, stamp_of
 
 PERIOD_S = 0.1
 FAULT_S = 2.0

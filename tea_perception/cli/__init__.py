@@ -17,7 +17,7 @@ from tea_perception.cli import (
     simulate,
     train,
 )
-from tea_perception.errors import InputError, report
+from tea_perception.core.errors import InputError, report
 
 COMMANDS = (detect, pick, simulate, score, prelabel, train, evaluate, export, benchmark, models)
 

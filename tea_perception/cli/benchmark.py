@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from tea_perception import records
-from tea_perception.benchmark import Stopwatch
 from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
-from tea_perception.files import refuse_overwriting
-from tea_perception.frames.sources import BUNDLED
+from tea_perception.core.files import refuse_overwriting
+from tea_perception.evaluation.benchmark import Stopwatch
+from tea_perception.output import records
+from tea_perception.sources.opening import BUNDLED
 
 
 def add_arguments(parser: ArgumentParser) -> None:

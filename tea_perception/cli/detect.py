@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tea_perception import records
-from tea_perception.any_model import AnyModel
 from tea_perception.cli.flags import add_model_flags, settings_from
-from tea_perception.errors import InputError, report
-from tea_perception.files import refuse_overwriting
+from tea_perception.core.errors import InputError, report
+from tea_perception.core.files import refuse_overwriting
+from tea_perception.evaluation.any_model import AnyModel
 from tea_perception.frames.image_files import find_images, picture_paths, read_rgb, write_rgb
+from tea_perception.output import records
 
 
 def add_arguments(parser: ArgumentParser) -> None:

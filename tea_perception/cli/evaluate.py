@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from tea_perception import records
-from tea_perception.any_model import AnyModel
 from tea_perception.cli.flags import add_model_flags, settings_from
-from tea_perception.errors import needs_extra
-from tea_perception.files import refuse_writing_into
+from tea_perception.core.errors import needs_extra
+from tea_perception.core.files import refuse_writing_into
+from tea_perception.evaluation.any_model import AnyModel
+from tea_perception.output import records
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +22,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with needs_extra("train", "evaluating"):
-        from tea_perception.training import data_sets, evaluate, report, tasks
+        from tea_perception.evaluation import evaluate, report
+        from tea_perception.labels import data_sets
+        from tea_perception.training import tasks
 
     settings = settings_from(arguments)
     refuse_writing_into(arguments.data, [arguments.json, arguments.draw])

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tea_perception.any_model import AnyModel
-from tea_perception.errors import needs_extra
-from tea_perception.files import refuse_overwriting
+from tea_perception.core.errors import needs_extra
+from tea_perception.core.files import refuse_overwriting
+from tea_perception.evaluation.any_model import AnyModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +20,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with needs_extra("train", "exporting"):
-        from tea_perception.training import evaluate, export, tasks
+        from tea_perception.evaluation import evaluate
+        from tea_perception.training import export, tasks
 
     refuse_overwriting([arguments.out], [arguments.model])
     threshold = arguments.threshold

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from tea_perception.frames.frame import Frame
-from tea_perception.frames.sources import open_source
 from tea_perception.settings import DEVICES, Settings
+from tea_perception.sources.opening import open_source
 
 
 def add_flags(parser: ArgumentParser, options: Any, title: str) -> None:

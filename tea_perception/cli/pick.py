@@ -3,12 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tea_perception import records
 from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
-from tea_perception.drawing import draw_picks
-from tea_perception.errors import report
-from tea_perception.files import refuse_overwriting
+from tea_perception.core.errors import report
+from tea_perception.core.files import refuse_overwriting
 from tea_perception.frames.image_files import write_rgb
+from tea_perception.output import records
+from tea_perception.output.drawing import draw_picks
 from tea_perception.pipeline import Pipeline
 
 

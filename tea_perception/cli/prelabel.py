@@ -4,11 +4,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tea_perception.cli.flags import add_model_flags, add_topic_flags, frames_from, settings_from
+from tea_perception.core.errors import InputError
 from tea_perception.detection.detector import Detector
-from tea_perception.errors import InputError
 from tea_perception.frames.image_files import images_in
+from tea_perception.labels.prelabel import copy_photographs, prelabel, sample_frames
 from tea_perception.settings import Settings
-from tea_perception.training.prelabel import copy_photographs, prelabel, sample_frames
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from tea_perception import records
 from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
-from tea_perception.errors import needs_extra
-from tea_perception.files import refuse_overwriting
-from tea_perception.grades import GRADES
+from tea_perception.core.errors import needs_extra
+from tea_perception.core.files import refuse_overwriting
+from tea_perception.core.grades import GRADES
+from tea_perception.evaluation.matching import match
+from tea_perception.evaluation.scoring import score
+from tea_perception.output import records
 from tea_perception.pipeline import Pipeline
-from tea_perception.simulation.matching import match
-from tea_perception.simulation.scoring import score
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
 
 
@@ -53,5 +53,5 @@ def run(arguments: Namespace) -> None:
         write({"simulated": True} | asdict(figures))
     if arguments.draw:
         with needs_extra("simulation", "--draw"):
-            from tea_perception.simulation.error_plot import plot_errors
+            from tea_perception.evaluation.error_plot import plot_errors
         plot_errors(arguments.draw / "errors.png", matches, truth, settings.pick_standard)

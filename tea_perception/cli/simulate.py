@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tea_perception.cli.flags import add_flags, given
-from tea_perception.errors import InputError, needs_extra
+from tea_perception.core.errors import InputError, needs_extra
 from tea_perception.simulation.scenario import Scenario
 
 
@@ -23,9 +23,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     with needs_extra("simulation", "simulating"):
-        from tea_perception.simulation import recording, training_images
-        from tea_perception.training.corrections import apply_corrections
-        from tea_perception.training.data_sets import read_split
+        from tea_perception.labels.corrections import apply_corrections
+        from tea_perception.labels.data_sets import read_split
+        from tea_perception.simulation import recording
+        from tea_perception.simulation.rendering import training_images
 
     scenario = Scenario(**given(arguments, Scenario))
     if arguments.surfaces and arguments.images is None:

@@ -3,9 +3,9 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tea_perception.catalogue import ARCHITECTURES
 from tea_perception.cli.flags import add_flags, given
-from tea_perception.errors import InputError, needs_extra
+from tea_perception.core.errors import InputError, needs_extra
+from tea_perception.models.catalogue import ARCHITECTURES
 from tea_perception.training.presets import PRESET_NAMES
 from tea_perception.training.recipe import Recipe
 

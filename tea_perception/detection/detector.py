@@ -5,13 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tea_perception.arrays import Pixels
-from tea_perception.detection.backends import Backend, Outputs, load_backend
+from tea_perception.core.arrays import Pixels
+from tea_perception.core.errors import InputError
+from tea_perception.core.grades import GRADES, KEYPOINTS
 from tea_perception.detection.scaling import scaled_and_padded
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
 from tea_perception.detection.suppression import best_of_each, merge, repeats
-from tea_perception.errors import InputError
-from tea_perception.grades import GRADES, KEYPOINTS
+from tea_perception.models.backends import Backend, Outputs, load_backend
 
 _SPLITS = np.cumsum([4, len(GRADES), 3 * len(KEYPOINTS), len(KEYPOINTS)])
 

@@ -2,7 +2,7 @@
 
 import cv2
 
-from tea_perception.arrays import Pixels
+from tea_perception.core.arrays import Pixels
 
 PADDING = (114, 114, 114)
 

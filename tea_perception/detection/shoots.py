@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints, Rows
-from tea_perception.grades import GRADES, KEYPOINTS
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows
+from tea_perception.core.grades import GRADES, KEYPOINTS
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from tea_perception.arrays import Bools, Floats, Ints, length
+from tea_perception.core.arrays import Bools, Floats, Ints, length
 
 SAME_SHOOT_IOU = 0.45
 MERGE_IOU = 0.55

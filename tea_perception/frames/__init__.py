@@ -1,1 +1,1 @@
-"""From images, calibration and transforms to a checked `Frame`."""
+"""The values that describe a view: frame, camera and pose."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats
-from tea_perception.errors import InputError
+from tea_perception.core.arrays import Bools, Floats
+from tea_perception.core.errors import InputError
 
 MAX_FRAME_PIXELS = 4096 * 4096
 _COEFFICIENTS = {"plumb_bob": (4, 5), "rational_polynomial": (5, 8, 12, 14), "equidistant": (4,)}

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tea_perception.arrays import Floats
-from tea_perception.errors import InputError
+from tea_perception.core.arrays import Floats
+from tea_perception.core.errors import InputError
 
 MILLIMETRE = 0.001
 

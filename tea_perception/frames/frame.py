@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Pixels
-from tea_perception.errors import InputError
+from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.errors import InputError
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 

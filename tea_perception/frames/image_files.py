@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from PIL import Image, ImageOps
 
-from tea_perception.arrays import Pixels
-from tea_perception.errors import InputError
-from tea_perception.files import replacing
+from tea_perception.core.arrays import Pixels
+from tea_perception.core.errors import InputError
+from tea_perception.core.files import replacing
 
 IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
 MAX_PHOTOGRAPH_PIXELS = 80_000_000

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
-from tea_perception.arrays import Floats
-from tea_perception.errors import InputError
+from tea_perception.core.arrays import Floats
+from tea_perception.core.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Floats
+from tea_perception.core.arrays import Floats
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tea_perception.arrays import Floats, Ints, Rows
+from tea_perception.core.arrays import Floats, Ints, Rows
 
 
 @dataclass(frozen=True)

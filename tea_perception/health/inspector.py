@@ -2,12 +2,12 @@
 
 import cv2
 
-from tea_perception.arrays import Pixels
-from tea_perception.catalogue import Task, architecture_of
-from tea_perception.detection.backends import Backend
+from tea_perception.core.arrays import Pixels
 from tea_perception.detection.scaling import PADDING, scaled, scaled_and_padded
 from tea_perception.detection.suppression import best_of_each, merge
 from tea_perception.health.findings import Findings
+from tea_perception.models.backends import Backend
+from tea_perception.models.catalogue import Task, architecture_of
 
 
 class Inspector:

@@ -4,8 +4,8 @@ from typing import ClassVar, NamedTuple
 
 from torch import Tensor, nn
 
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.networks.box_losses import BoxLoss
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.networks.losses.box_losses import BoxLoss
 
 Raw = tuple[Tensor, ...]
 

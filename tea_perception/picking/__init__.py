@@ -1,1 +1,1 @@
-"""From shoots and depth to picks."""
+"""From tracked shoots to ordered picks."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from tea_perception.arrays import Floats, dot, length, unit
+from tea_perception.core.arrays import Floats, dot, length, unit
 from tea_perception.frames.frame import Frame
-from tea_perception.picking.free_space import is_free
+from tea_perception.frames.free_space import is_free
 from tea_perception.settings import Settings
 
 # From the camera's side round to the far one, so that a tie goes to the better-seen side.

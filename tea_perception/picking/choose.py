@@ -4,17 +4,17 @@ from collections import Counter
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints, dot, length
+from tea_perception.core.arrays import Bools, Floats, Ints, dot, length
+from tea_perception.core.grades import GRADES
 from tea_perception.frames.frame import Frame
-from tea_perception.grades import GRADES
 from tea_perception.picking.approach import choose_approach, square_to
 from tea_perception.picking.cut import Cuts, place_cuts
 from tea_perception.picking.doubles import doubled
 from tea_perception.picking.order import Route
 from tea_perception.picking.picks import Pick
-from tea_perception.picking.tracker import Tracker
-from tea_perception.picking.tracks import Tracks
 from tea_perception.settings import Settings
+from tea_perception.tracking.tracker import Tracker
+from tea_perception.tracking.tracks import Tracks
 
 _CLEARANCE_SMOOTHING = 0.3
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, Rows, length, outer, unit
-from tea_perception.grades import GRADES
-from tea_perception.picking.observations import Observations
-from tea_perception.picking.uncertainty import floor_covariance
+from tea_perception.core.arrays import Floats, Ints, Rows, length, outer, unit
+from tea_perception.core.grades import GRADES
+from tea_perception.locating.observations import Observations
+from tea_perception.locating.uncertainty import floor_covariance
 from tea_perception.settings import Settings
 
 _LEAVES = np.arange(len(GRADES))

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tea_perception.arrays import Bools, Ints
-from tea_perception.picking.tracks import Tracks
+from tea_perception.core.arrays import Bools, Ints
+from tea_perception.tracking.tracks import Tracks
 
 SAME_BUD_M = 0.013
 """Under the 15 mm at which neighbours must stay apart."""

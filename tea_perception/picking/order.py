@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, length
+from tea_perception.core.arrays import Floats, Ints, length
 
 CLEAR = 0.85
 """A pick joins the unobstructed ones with this share of its approach seen free."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from tea_perception.arrays import Floats
+from tea_perception.core.arrays import Floats
 from tea_perception.detection.shoots import Shoots
 
 

@@ -14,20 +14,20 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 
-from tea_perception import records
-from tea_perception.arrays import Pixels, length
-from tea_perception.errors import InputError, report
-from tea_perception.frames.decoding import decode_colour
-from tea_perception.frames.folder import is_frame_folder
+from tea_perception.core.arrays import Pixels, length
+from tea_perception.core.errors import InputError, report
+from tea_perception.evaluation.matching import match
+from tea_perception.evaluation.scoring import score
 from tea_perception.frames.image_files import write_rgb
-from tea_perception.frames.sources import BUNDLED, locate_source, open_source
-from tea_perception.ros.isolation import isolate
-from tea_perception.ros.listener import Listener, record_of
-from tea_perception.ros.processes import node_process
+from tea_perception.output import records
+from tea_perception.ros.harness.isolation import isolate
+from tea_perception.ros.harness.listener import Listener, record_of
+from tea_perception.ros.harness.processes import node_process
 from tea_perception.settings import Settings
-from tea_perception.simulation.matching import match
-from tea_perception.simulation.scoring import score
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
+from tea_perception.sources.folder import is_frame_folder
+from tea_perception.sources.opening import BUNDLED, locate_source, open_source
+from tea_perception.streams.decoding import decode_colour
 
 MIN_FRAMES = 8
 _PATIENCE_S = 60

@@ -10,18 +10,18 @@ from tempfile import TemporaryDirectory
 
 from rclpy.node import Node
 
-from tea_perception.errors import InputError, needs_extra
-from tea_perception.frames import bag_writer
-from tea_perception.options import check_ranges, option
-from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.conversion import from_rosbags
-from tea_perception.ros.parameters import Parameters
-from tea_perception.ros.running import run_node
+from tea_perception.core.errors import InputError, needs_extra
+from tea_perception.core.options import check_ranges, option
+from tea_perception.ros.common.camera_publisher import CameraPublisher
+from tea_perception.ros.common.conversion import from_rosbags
+from tea_perception.ros.common.parameters import Parameters
+from tea_perception.ros.common.running import run_node
 from tea_perception.simulation import gazebo
+from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.truth import FRAME_ID
-from tea_perception.simulation.variety import FIRST_TRAINING_SEED
 from tea_perception.simulation.world import OPTICAL_FRAME
+from tea_perception.sources import bag_writer
 
 _GRACE_S = 3
 """For Gazebo to stop. After 5 s, launch would turn on this node."""

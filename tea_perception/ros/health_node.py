@@ -9,18 +9,18 @@ from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 from vision_msgs.msg import Detection2DArray
 
-from tea_perception.detection.backends import load_backend
-from tea_perception.errors import InputError
-from tea_perception.frames.decoding import decode_colour
-from tea_perception.frames.messages import Message
+from tea_perception.core.errors import InputError
+from tea_perception.core.options import check_ranges, option
 from tea_perception.health.inspector import Inspector
-from tea_perception.options import check_ranges, option
-from tea_perception.ros.conversion import detections_2d
-from tea_perception.ros.diagnostics import ERROR, OK, WARN, Diagnostics
-from tea_perception.ros.inputs import image_input, why_silent
-from tea_perception.ros.parameters import Parameters
-from tea_perception.ros.running import run_node
+from tea_perception.models.backends import load_backend
+from tea_perception.ros.common.conversion import detections_2d
+from tea_perception.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
+from tea_perception.ros.common.inputs import image_input, why_silent
+from tea_perception.ros.common.parameters import Parameters
+from tea_perception.ros.common.running import run_node
 from tea_perception.settings import DEVICES
+from tea_perception.streams.decoding import decode_colour
+from tea_perception.streams.messages import Message
 
 CHECK_PERIOD_S = 0.25
 NICENESS = 10

@@ -7,16 +7,16 @@ from typing import Any
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
-from tea_perception.errors import InputError
-from tea_perception.frames.intake import BuiltinIntake, Intake
+from tea_perception.core.errors import InputError
 from tea_perception.pipeline import Detect, Pipeline
-from tea_perception.ros.diagnostics import WARN, Diagnostics
-from tea_perception.ros.outputs import Outputs
-from tea_perception.ros.parameters import Parameters, command_line_overrides
-from tea_perception.ros.running import run_node
-from tea_perception.ros.stock_intake import StockIntake
-from tea_perception.ros.watch import Watch
+from tea_perception.ros.common.diagnostics import WARN, Diagnostics
+from tea_perception.ros.common.parameters import Parameters, command_line_overrides
+from tea_perception.ros.common.running import run_node
+from tea_perception.ros.picking.outputs import Outputs
+from tea_perception.ros.picking.stock_intake import StockIntake
+from tea_perception.ros.picking.watch import Watch
 from tea_perception.settings import Settings
+from tea_perception.streams.intake import BuiltinIntake, Intake
 
 _INTAKES: dict[str, type[Intake]] = {"builtin": BuiltinIntake, "stock": StockIntake}
 

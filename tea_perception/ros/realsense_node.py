@@ -8,18 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from rclpy.node import Node
 
-from tea_perception.errors import needs_extra
-from tea_perception.frames import bag_writer
+from tea_perception.core.errors import needs_extra
+from tea_perception.core.options import check_ranges, option
 from tea_perception.frames.pose import OPTICAL_IN_BODY
-from tea_perception.options import check_ranges, option
-from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.conversion import from_rosbags
-from tea_perception.ros.diagnostics import ERROR, OK, Diagnostics
-from tea_perception.ros.parameters import Parameters
-from tea_perception.ros.running import run_node
+from tea_perception.ros.common.camera_publisher import CameraPublisher
+from tea_perception.ros.common.conversion import from_rosbags
+from tea_perception.ros.common.diagnostics import ERROR, OK, Diagnostics
+from tea_perception.ros.common.parameters import Parameters
+from tea_perception.ros.common.running import run_node
+from tea_perception.sources import bag_writer
 
 if TYPE_CHECKING:
-    from tea_perception.frames.realsense import RealSense
+    from tea_perception.sources.realsense import RealSense
 
 SILENCE_S = 3.0
 """Without a frame for this long, the camera is opened afresh."""
@@ -46,7 +46,7 @@ class RealSenseNode(Node):
 
     def __init__(self, sdk_context: Any = None, **options: Any) -> None:
         with needs_extra("realsense", "the RealSense node"):
-            from tea_perception.frames import realsense
+            from tea_perception.sources import realsense
         super().__init__("realsense_node", **options)
         self._sdk, self._sdk_context = realsense, sdk_context
         self._settings = Parameters(self, RealSenseSettings()).values

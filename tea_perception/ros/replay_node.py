@@ -12,18 +12,18 @@ from rclpy.publisher import Publisher
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 
-from tea_perception.errors import InputError
-from tea_perception.frames.bag import IMAGES, INFOS
-from tea_perception.frames.folder import is_frame_folder
+from tea_perception.core.errors import InputError
+from tea_perception.core.options import check_ranges, option
 from tea_perception.frames.frame import NS
-from tea_perception.frames.messages import Message, stamp_of
-from tea_perception.frames.sources import locate_source
-from tea_perception.options import check_ranges, option
-from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.parameters import Parameters
-from tea_perception.ros.playlist import Entry, playlist
-from tea_perception.ros.replay_link import Leader
-from tea_perception.ros.running import run_node
+from tea_perception.ros.common.camera_publisher import CameraPublisher
+from tea_perception.ros.common.parameters import Parameters
+from tea_perception.ros.common.running import run_node
+from tea_perception.ros.replay.link import Leader
+from tea_perception.ros.replay.playlist import Entry, playlist
+from tea_perception.sources.bag import IMAGES, INFOS
+from tea_perception.sources.folder import is_frame_folder
+from tea_perception.sources.opening import locate_source
+from tea_perception.streams.messages import Message, stamp_of
 
 _SETTLE_S = 0.5
 """Between being found by a subscriber and its being ready for the first frame."""

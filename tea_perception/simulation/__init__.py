@@ -1,1 +1,1 @@
-"""A procedural tea row, its sensor, its Gazebo world, and the ruler for picks."""
+"""A procedural tea row, its sensor, its Gazebo world and its truth."""

@@ -12,8 +12,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Pixels
-from tea_perception.errors import InputError
+from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.errors import InputError
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 from tea_perception.simulation.world import CAMERA_TOPIC, STEPS_A_FRAME, WORLD_NAME

@@ -7,11 +7,11 @@ from tempfile import TemporaryDirectory
 
 from tqdm import tqdm
 
-from tea_perception.errors import InputError
-from tea_perception.frames.bag_writer import write_bag
+from tea_perception.core.errors import InputError
 from tea_perception.simulation import truth
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
+from tea_perception.sources.bag_writer import write_bag
 
 
 def record(folder: Path, scenario: Scenario) -> None:

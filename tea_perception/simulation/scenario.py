@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from tea_perception.options import check_ranges, option
-from tea_perception.simulation.variety import CULTIVARS, FIRST_TRAINING_SEED
+from tea_perception.core.options import check_ranges, option
+from tea_perception.simulation.plant.variety import CULTIVARS, FIRST_TRAINING_SEED
 
 DRAWN_BIAS = 0.01
 

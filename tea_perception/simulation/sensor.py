@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats
+from tea_perception.core.arrays import Bools, Floats
 from tea_perception.frames.camera import Camera
-from tea_perception.picking.locate import DISPARITY_NOISE_PX
-from tea_perception.simulation.viewpoint import pinhole
+from tea_perception.locating.locate import DISPARITY_NOISE_PX
+from tea_perception.simulation.rendering.viewpoint import pinhole
 
 THIN_PX = 7
 """The matching window: what is thinner mostly takes the depth behind it."""

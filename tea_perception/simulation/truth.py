@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, length, unit
-from tea_perception.errors import InputError
-from tea_perception.files import replacing
-from tea_perception.grades import GRADES, KEYPOINTS, grade_named
+from tea_perception.core.arrays import Floats, Ints, length, unit
+from tea_perception.core.errors import InputError
+from tea_perception.core.files import replacing
+from tea_perception.core.grades import GRADES, KEYPOINTS, grade_named
 
 FILE_NAME = "truth.json"
 FRAME_ID = "world"

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from tea_perception.arrays import Floats
-from tea_perception.frames.bag_writer import BODY_FRAME
+from tea_perception.core.arrays import Floats
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
-from tea_perception.simulation.mesh import Mesh
-from tea_perception.simulation.plant import Plant
+from tea_perception.simulation.plant.mesh import Mesh
+from tea_perception.simulation.plant.plant import Plant
+from tea_perception.sources.bag_writer import BODY_FRAME
 
 WORLD_NAME = "tea_row"
 CAMERA_MODEL = "camera"

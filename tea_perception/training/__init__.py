@@ -1,1 +1,1 @@
-"""Data sets, augmentation, the training loop, evaluation and export."""
+"""The training loop, its samples, and export."""

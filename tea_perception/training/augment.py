@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Floats, Ints, Pixels
+from tea_perception.core.arrays import Floats, Ints, Pixels
 from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
 from tea_perception.training.photometry import relight

@@ -8,11 +8,11 @@ from pathlib import Path
 import onnx
 import torch
 
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.errors import InputError
-from tea_perception.files import replacing
+from tea_perception.core.errors import InputError
+from tea_perception.core.files import replacing
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.weights import load_network, write_tensors
 from tea_perception.networks.inference import InferenceGraph
-from tea_perception.networks.weights import load_network, write_tensors
 
 OPSET = 17
 """Old enough for the ONNX Runtime of a Humble-era robot."""

@@ -12,13 +12,13 @@ import torch
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.errors import InputError
-from tea_perception.networks.box_losses import box_loss_named
+from tea_perception.core.errors import InputError
+from tea_perception.labels.data_sets import describe
+from tea_perception.labels.labelled import LabelledImage
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.weights import build_network, load_network
+from tea_perception.networks.losses.box_losses import box_loss_named
 from tea_perception.networks.network import Network, Targets
-from tea_perception.networks.weights import build_network, load_network
-from tea_perception.training.data_sets import describe
-from tea_perception.training.labels import LabelledImage
 from tea_perception.training.marks import Marks
 from tea_perception.training.optimiser import Optimiser
 from tea_perception.training.photographs import load_photographs

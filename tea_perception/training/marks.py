@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.arrays import Bools, Floats, Ints, Rows
-from tea_perception.grades import KEYPOINTS
-from tea_perception.training.labels import Label
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows
+from tea_perception.core.grades import KEYPOINTS
+from tea_perception.labels.labelled import Label
 
 OUTLINE_POINTS = 48
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Floats, Pixels, length
+from tea_perception.core.arrays import Floats, Pixels, length
 from tea_perception.detection.scaling import PADDING
 from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
 from tea_perception.frames.image_files import read_rgb, upright_size
-from tea_perception.training.labels import LabelledImage
+from tea_perception.labels.labelled import LabelledImage
 from tea_perception.training.marks import Marks
 
 SCALE_RANGE = (0.45, 1.7)

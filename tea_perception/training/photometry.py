@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from tea_perception.arrays import Pixels
+from tea_perception.core.arrays import Pixels
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _GREY_AXIS = np.ones(3) / np.sqrt(3)

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.errors import InputError
+from tea_perception.core.errors import InputError
 from tea_perception.frames.image_files import images_in
-from tea_perception.training.corrections import apply_corrections
-from tea_perception.training.labels import LabelledImage
+from tea_perception.labels.corrections import apply_corrections
+from tea_perception.labels.labelled import LabelledImage
+from tea_perception.models.model_info import ModelInfo
 from tea_perception.training.recipe import SHAPE_OPTIONS, Recipe
 from tea_perception.training.tasks import read_for, teaching_of
 

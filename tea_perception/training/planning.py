@@ -5,11 +5,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from tea_perception.catalogue import ARCHITECTURES
-from tea_perception.detection.model_info import SHOOT_ARCHITECTURE, ModelInfo
-from tea_perception.errors import InputError
-from tea_perception.networks.weights import load_network
-from tea_perception.training.classes import Collector
+from tea_perception.core.errors import InputError
+from tea_perception.labels.classes import Collector
+from tea_perception.models.catalogue import ARCHITECTURES
+from tea_perception.models.model_info import SHOOT_ARCHITECTURE, ModelInfo
+from tea_perception.models.weights import load_network
 from tea_perception.training.plan import Plan, Source
 from tea_perception.training.recipe import SHAPE_OPTIONS, recipe_from
 from tea_perception.training.tasks import TEACHINGS, Teaching, teaching_of

@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tea_perception.errors import InputError
-from tea_perception.options import check_ranges, option
+from tea_perception.core.errors import InputError
+from tea_perception.core.options import check_ranges, option
 from tea_perception.training.presets import OWN, PRESETS
 
 BOX_LOSSES = ("nwd-iou", "ciou", "diou", "giou", "alpha-iou", "mpdiou", "alpha-ciou", "wise-iou")

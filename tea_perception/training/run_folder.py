@@ -7,9 +7,9 @@ from pathlib import Path
 
 from torch import Tensor
 
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.errors import InputError
-from tea_perception.networks.weights import read_tensors, write_tensors
+from tea_perception.core.errors import InputError
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.weights import read_tensors, write_tensors
 from tea_perception.training.plan import Plan
 
 CHECKPOINT_VERSION = 1

@@ -7,14 +7,14 @@ from typing import Protocol
 
 import numpy as np
 
-from tea_perception.arrays import Floats, Pixels
-from tea_perception.catalogue import Task, architecture_of
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.grades import GRADES, grade_named
+from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.grades import GRADES, grade_named
+from tea_perception.labels.classes import Namer, among
+from tea_perception.labels.data_sets import read_class_folders, read_split
+from tea_perception.labels.labelled import LabelledImage
+from tea_perception.models.catalogue import Task, architecture_of
+from tea_perception.models.model_info import ModelInfo
 from tea_perception.training.augment import Cropper, WholeViews
-from tea_perception.training.classes import Namer, among
-from tea_perception.training.data_sets import read_class_folders, read_split
-from tea_perception.training.labels import LabelledImage
 from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
 from tea_perception.training.recipe import Recipe

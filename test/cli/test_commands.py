@@ -7,8 +7,8 @@ from support.commands import json_lines, refusal, run
 from support.recordings import records, write_folder, write_ros1, write_sqlite
 from tea_perception import Pipeline, open_source
 from tea_perception.cli import main
-from tea_perception.frames.bag_writer import write_messages
-from tea_perception.frames.sources import BUNDLED
+from tea_perception.sources.bag_writer import write_messages
+from tea_perception.sources.opening import BUNDLED
 
 
 def test_detect_gives_a_turned_photograph_the_detections_of_an_upright_one(tmp_path, row_frame):

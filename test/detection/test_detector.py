@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from support.commands import python
 from tea_perception import InputError
 from tea_perception.detection.detector import Detector
-from tea_perception.detection.model_info import SHIPPED_ONNX, SHIPPED_WEIGHTS, ModelInfo
 from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.suppression import SAME_SHOOT_IOU, best_of_each, box_iou
 from tea_perception.detection.tiles import detect_photograph
+from tea_perception.models.model_info import SHIPPED_ONNX, SHIPPED_WEIGHTS, ModelInfo
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_picking_imports_neither_torch_nor_ros():
     code = """
 import sys
 from tea_perception import Pipeline, open_source
-from tea_perception.frames.sources import BUNDLED
+from tea_perception.sources.opening import BUNDLED
 assert Pipeline(tracked=False).process(next(open_source(BUNDLED))).picks
 print(sorted({"torch", "rclpy", "matplotlib", "embreex"} & set(sys.modules)))
 """

@@ -8,9 +8,9 @@ from scipy.spatial.transform import Rotation, Slerp
 
 from support.scenes import CAMERA
 from tea_perception import Camera, InputError, Pose
-from tea_perception.frames import bag_writer
-from tea_perception.frames.messages import camera_of
-from tea_perception.frames.transforms import MissingTransformError, TransformTree
+from tea_perception.sources import bag_writer
+from tea_perception.streams.messages import camera_of
+from tea_perception.streams.transforms import MissingTransformError, TransformTree
 
 D405 = Camera(1280, 720, 653.8, 653.1, 652.4, 361.8, (-0.0518, 0.0564, -0.0008, 0.0014, -0.0187))
 FISHEYE = replace(D405, distortion=(0.02, -0.01, 0.003, 0.0), model="equidistant")

@@ -7,16 +7,16 @@ torch = pytest.importorskip("torch")
 
 from torch.utils.flop_counter import FlopCounterMode
 
-from tea_perception.catalogue import ARCHITECTURES
-from tea_perception.detection.backends import load_backend
-from tea_perception.detection.model_info import ModelInfo
-from tea_perception.networks.anchors import cell_grid
-from tea_perception.networks.attention import Cbam
-from tea_perception.networks.box_heads import AnchorHead, DistributionHead
-from tea_perception.networks.box_losses import box_loss_named, iou
+from tea_perception.models.backends import load_backend
+from tea_perception.models.catalogue import ARCHITECTURES
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.weights import build_network, load_network, write_tensors
+from tea_perception.networks.architectures.box_heads import AnchorHead, DistributionHead
+from tea_perception.networks.architectures.yolov7_tiny import ImprovedYoloV7Tiny
+from tea_perception.networks.layers.anchors import cell_grid
+from tea_perception.networks.layers.attention import Cbam
+from tea_perception.networks.losses.box_losses import box_loss_named, iou
 from tea_perception.networks.network import Targets
-from tea_perception.networks.weights import build_network, load_network, write_tensors
-from tea_perception.networks.yolov7_tiny import ImprovedYoloV7Tiny
 from tea_perception.training.export import export
 from tea_perception.training.recipe import recipe_from
 

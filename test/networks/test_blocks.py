@@ -9,13 +9,13 @@ torch = pytest.importorskip("torch")
 
 from torch.nn import functional
 
-from tea_perception.networks import attention, blocks
-from tea_perception.networks.acmix import AcMix
-from tea_perception.networks.bkw_yolov8s import C2f, Stage
-from tea_perception.networks.dense_yolov4 import DenseBlock
-from tea_perception.networks.kernel_warehouse import Warehouse, WarehouseConv
-from tea_perception.networks.wavelet import haar
-from tea_perception.networks.yolov7 import C3
+from tea_perception.networks.architectures.bkw_yolov8s import C2f, Stage
+from tea_perception.networks.architectures.dense_yolov4 import DenseBlock
+from tea_perception.networks.architectures.yolov7 import C3
+from tea_perception.networks.layers import attention, blocks
+from tea_perception.networks.layers.acmix import AcMix
+from tea_perception.networks.layers.kernel_warehouse import Warehouse, WarehouseConv
+from tea_perception.networks.layers.wavelet import haar
 
 close = torch.testing.assert_close
 

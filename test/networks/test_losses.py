@@ -4,9 +4,9 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-from tea_perception.networks import box_losses
-from tea_perception.networks.box_heads import DistributionHead
-from tea_perception.networks.class_losses import distribution_focal_loss, focal_loss
+from tea_perception.networks.architectures.box_heads import DistributionHead
+from tea_perception.networks.losses import box_losses
+from tea_perception.networks.losses.class_losses import distribution_focal_loss, focal_loss
 from tea_perception.training.recipe import BOX_LOSSES
 
 A, B = torch.tensor([0.0, 0, 40, 20]), torch.tensor([20.0, 10, 50, 40])

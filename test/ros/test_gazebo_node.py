@@ -11,10 +11,10 @@ from tf2_msgs.msg import TFMessage
 pytest.importorskip("embreex")
 
 from support.rig import PATIENCE_S, ROOT
-from tea_perception.frames.messages import pose_of
 from tea_perception.simulation.gazebo import environment_for, find_gazebo
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
+from tea_perception.streams.messages import pose_of
 
 
 @pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")

@@ -11,10 +11,10 @@ from vision_msgs.msg import Detection2DArray
 from support.commands import python
 from support.leaves import leaf
 from support.rig import positions
-from tea_perception.any_model import AnyModel
-from tea_perception.detection.model_info import SHIPPED_ONNX, SHIPPED_WEIGHTS
-from tea_perception.frames.messages import stamp_of
-from tea_perception.ros.conversion import header, rgb_image
+from tea_perception.evaluation.any_model import AnyModel
+from tea_perception.models.model_info import SHIPPED_ONNX, SHIPPED_WEIGHTS
+from tea_perception.ros.common.conversion import header, rgb_image
+from tea_perception.streams.messages import stamp_of
 
 NODE = "tea_perception.ros.health_node"
 RGB, _ = leaf("rust", 501, (640, 480))

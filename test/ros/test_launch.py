@@ -16,8 +16,8 @@ from vision_msgs.msg import Detection2DArray
 from support.commands import json_lines, run
 from support.rig import PATIENCE_S, ROOT, assert_same_picks, positions, values
 from tea_perception import Pipeline
-from tea_perception.frames.sources import BUNDLED
 from tea_perception.simulation.gazebo import find_gazebo
+from tea_perception.sources.opening import BUNDLED
 
 for name in "launch_ros", "ros2launch", "message_filters", "cv_bridge", "tf2_ros":
     pytest.importorskip(name, reason=f"launch files need a full ROS 2, for {name}")

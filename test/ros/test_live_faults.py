@@ -12,9 +12,9 @@ from sensor_msgs.msg import Image
 
 from support.rig import ids, positions, values
 from support.scenes import OPTICAL, assert_cuts, view
-from tea_perception.frames.bag_writer import messages_of
-from tea_perception.frames.messages import stamp_of
-from tea_perception.ros.conversion import from_rosbags, header
+from tea_perception.ros.common.conversion import from_rosbags, header
+from tea_perception.sources.bag_writer import messages_of
+from tea_perception.streams.messages import stamp_of
 
 
 def test_silence_lists_the_image_topics_that_exist(rig):

@@ -6,12 +6,12 @@ import pytest
 
 from support.manual import DOCS, parameter_rows, table
 from tea_perception import Settings
-from tea_perception.frames.sources import BUNDLED
 from tea_perception.ros.gazebo_node import GazeboSettings
 from tea_perception.ros.health_node import HealthSettings
+from tea_perception.ros.picking.summary import REMEDIES
 from tea_perception.ros.realsense_node import RealSenseSettings
 from tea_perception.ros.replay_node import ReplaySettings
-from tea_perception.ros.summary import REMEDIES
+from tea_perception.sources.opening import BUNDLED
 
 EVERY_NODES = ("/rosout", "/parameter_events", "transition_event")
 

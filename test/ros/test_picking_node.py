@@ -15,8 +15,8 @@ from visualization_msgs.msg import MarkerArray
 
 from support.rig import PATIENCE_S, ROOT, Rig, ids, positions, values
 from support.scenes import OPTICAL, THREE, assert_cuts, blind, view
-from tea_perception.frames.messages import stamp_of
-from tea_perception.ros.listener import record_of
+from tea_perception.ros.harness.listener import record_of
+from tea_perception.streams.messages import stamp_of
 
 
 def test_known_cuts_come_back_within_a_millimetre_from_a_moving_camera(rig, intake):

@@ -14,8 +14,8 @@ from rclpy.parameter import Parameter
 from support.rig import positions
 from support.scenes import assert_cuts, pipeline, view
 from tea_perception import Camera, InputError, open_source
-from tea_perception.frames.realsense import RealSense
 from tea_perception.ros.realsense_node import RealSenseNode, RealSenseSettings
+from tea_perception.sources.realsense import RealSense
 
 LENS = Camera(1280, 720, 920.0, 910.0, 644.0, 356.0)
 BASELINE_M = 0.015

@@ -11,10 +11,10 @@ from support.recordings import DEPTH, WORLD, records, write_folder
 from support.rig import PATIENCE_S, assert_same_picks, values
 from support.scenes import PERIOD_NS, START_NS, pipeline, view
 from tea_perception import open_source
-from tea_perception.frames.bag_writer import write_messages
-from tea_perception.frames.messages import stamp_of
-from tea_perception.records import pick_record
-from tea_perception.ros.diagnostics import ERROR, OK
+from tea_perception.output.records import pick_record
+from tea_perception.ros.common.diagnostics import ERROR, OK
+from tea_perception.sources.bag_writer import write_messages
+from tea_perception.streams.messages import stamp_of
 
 PLAYER = "tea_perception.ros.replay_node"
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from support.encodings import CASES
-from tea_perception.ros.conversion import from_rosbags
-from tea_perception.ros.stock_intake import StockDecoder
+from tea_perception.ros.common.conversion import from_rosbags
+from tea_perception.ros.picking.stock_intake import StockDecoder
 
 pytest.importorskip("cv_bridge", reason="needs a real cv_bridge")
 

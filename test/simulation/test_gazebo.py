@@ -13,8 +13,8 @@ pytest.importorskip("embreex")
 from support.commands import refusal, run
 from tea_perception import InputError, Settings, open_source
 from tea_perception.simulation.gazebo import find_gazebo, require_gazebo
-from tea_perception.simulation.plant import grow
-from tea_perception.simulation.sight import Sight
+from tea_perception.simulation.plant.plant import grow
+from tea_perception.simulation.rendering.sight import Sight
 from tea_perception.simulation.truth import Truth
 
 needs_gazebo = pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")

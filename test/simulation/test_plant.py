@@ -5,14 +5,14 @@ pytest.importorskip("embreex")
 
 from support.commands import run
 from tea_perception import InputError
-from tea_perception.simulation.canopy import ROW_LENGTH_M, ROW_WIDTH_M
-from tea_perception.simulation.plant import grow
+from tea_perception.labels.data_sets import read_split
+from tea_perception.simulation.plant.canopy import ROW_LENGTH_M, ROW_WIDTH_M
+from tea_perception.simulation.plant.plant import grow
+from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED
+from tea_perception.simulation.rendering.sight import Sight
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.sensor import SENSORS, degrade
-from tea_perception.simulation.sight import Sight
-from tea_perception.simulation.variety import FIRST_TRAINING_SEED
-from tea_perception.training.data_sets import read_split
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])

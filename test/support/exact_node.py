@@ -3,8 +3,8 @@
 import sys
 
 from support.scenes import exact
+from tea_perception.ros.common.running import run_node
 from tea_perception.ros.picking_node import PickingNode
-from tea_perception.ros.running import run_node
 
 if __name__ == "__main__":
     sys.exit(run_node(lambda: PickingNode(exact)))

@@ -12,7 +12,7 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from support.scenes import pipeline, view
 from tea_perception import Settings, open_source
-from tea_perception.frames.bag_writer import TYPES, header, messages_of
+from tea_perception.sources.bag_writer import TYPES, header, messages_of
 
 WORLD = Settings(target_frame="world")
 COLOUR, DEPTH, INFO = "/camera/color/image", "/camera/depth/image", "/camera/color/camera_info"

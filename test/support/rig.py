@@ -18,11 +18,11 @@ from rclpy.parameter import parameter_value_to_python
 from std_msgs.msg import String
 
 from support.scenes import THREE, view
-from tea_perception.frames.bag_writer import messages_of
-from tea_perception.frames.messages import stamp_of
-from tea_perception.ros.camera_publisher import CameraPublisher
-from tea_perception.ros.conversion import from_rosbags
-from tea_perception.ros.listener import Listener, record_of
+from tea_perception.ros.common.camera_publisher import CameraPublisher
+from tea_perception.ros.common.conversion import from_rosbags
+from tea_perception.ros.harness.listener import Listener, record_of
+from tea_perception.sources.bag_writer import messages_of
+from tea_perception.streams.messages import stamp_of
 
 ROOT = Path(__file__).parents[2]
 PATIENCE_S = 40

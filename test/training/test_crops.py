@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from tea_perception.labels.labelled import Label, LabelledImage
 from tea_perception.training import photographs
 from tea_perception.training.augment import Cropper
-from tea_perception.training.labels import Label, LabelledImage
 
 
 @pytest.fixture(scope="module")

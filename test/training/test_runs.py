@@ -18,9 +18,9 @@ from safetensors.torch import load_file
 from support.commands import json_lines, refusal, run
 from tea_perception import Pipeline, Settings
 from tea_perception.detection.detector import Detector
-from tea_perception.frames.sources import BUNDLED
+from tea_perception.evaluation.mistakes import pair_boxes
+from tea_perception.sources.opening import BUNDLED
 from tea_perception.training import loop
-from tea_perception.training.mistakes import pair_boxes
 from tea_perception.training.run_folder import Checkpoint
 
 SMALL = ("--batch", 2, "--crop", 96)

@@ -5,8 +5,8 @@ import pytest
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("torch")
 
-from tea_perception.detection.model_info import SHIPPED_WEIGHTS
-from tea_perception.detection.onnx_backend import engine_cache
+from tea_perception.models.model_info import SHIPPED_WEIGHTS
+from tea_perception.models.onnx_backend import engine_cache
 from tea_perception.training.export import export
 
 

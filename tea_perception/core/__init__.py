@@ -1,0 +1,1 @@
+"""What every package shares: arrays, boxes, errors, files, grades and options."""

@@ -1,0 +1,38 @@
+"""Writing a file so that a failure never leaves half of it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tea_perception.core.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+    if path.exists() and not path.is_file():
+        # A pipe or /dev/stdout must be written to, not replaced.
+        yield path
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
+    sources = {path.resolve() for path in inputs if path}
+    for path in outputs:
+        if path and path.resolve() in sources:
+            raise InputError(f"{path} is an input, and would be overwritten; write elsewhere")
+
+
+def refuse_writing_into(folder: Path, outputs: Iterable[Path | None]) -> None:
+    for path in outputs:
+        if path and path.resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{path} is inside the data set {folder}; write elsewhere")

@@ -1,0 +1,1 @@
+"""Scores of detections and of cuts, their reports, and benchmarks."""

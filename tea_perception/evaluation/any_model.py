@@ -1,0 +1,96 @@
+"""One way to put photographs to a model of any task, for the commands that take them all."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from tea_perception.core.arrays import Pixels
+from tea_perception.core.grades import GRADES
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.shoots import Shoots
+from tea_perception.detection.tiles import detect_photograph
+from tea_perception.health.findings import Findings
+from tea_perception.health.inspector import Inspector
+from tea_perception.models.backends import load_backend
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.output import drawing, records
+
+
+class Answer(Protocol):
+    """What a model made of one photograph."""
+
+    @property
+    def findings(self) -> Findings: ...
+
+    def summary(self) -> str: ...
+
+    def record(self, image: Path) -> records.Record: ...
+
+    def draw(self, rgb: Pixels) -> Pixels: ...
+
+
+class AnyModel:
+    """By default the shipped shoot model."""
+
+    def __init__(self, model: str | Path = "", device: str = "cpu") -> None:
+        backend = load_backend(model, device, threads=2)
+        self.info = backend.info
+        self._runner = Detector(backend) if self.info.grades_shoots else Inspector(backend)
+
+    def __call__(self, rgb: Pixels, threshold: float = 0.0) -> Answer:
+        if isinstance(self._runner, Detector):
+            return _Graded(detect_photograph(self._runner, rgb, threshold))
+        return _Inspected(self._runner(rgb, threshold), self.info, self._runner.classifies)
+
+
+@dataclass(frozen=True)
+class _Graded:
+    shoots: Shoots
+
+    @property
+    def findings(self) -> Findings:
+        return Findings(self.shoots.xyxy, self.shoots.score, self.shoots.grade)
+
+    def summary(self) -> str:
+        counts = Counter(self.shoots.grade.tolist())
+        by_grade = ", ".join(f"{counts[n]} of {name}" for n, name in enumerate(GRADES))
+        return f"{len(self.shoots)} shoots ({by_grade})"
+
+    def record(self, image: Path) -> records.Record:
+        return records.detection_record(image, self.shoots)
+
+    def draw(self, rgb: Pixels) -> Pixels:
+        return drawing.draw_shoots(rgb, self.shoots)
+
+
+@dataclass(frozen=True)
+class _Inspected:
+    findings: Findings
+    info: ModelInfo
+    classified: bool
+
+    def summary(self) -> str:
+        names = [self.info.classes[category] for category in self.findings.category]
+        if not names:
+            return "nothing passes the threshold"
+        if self.classified:
+            return f"{names[0]}, score {self.findings.score[0]:.2f}"
+        return ", ".join(f"{count} of {name}" for name, count in Counter(names).most_common())
+
+    def record(self, image: Path) -> records.Record:
+        found = self.findings
+        detections = [
+            {
+                "label": self.info.classes[category],
+                "score": round(float(score), 5),
+                "box": xyxy.round(2).tolist(),
+            }
+            for category, score, xyxy in zip(found.category, found.score, found.xyxy, strict=True)
+        ]
+        return {"image": str(image), "detections": detections}
+
+    def draw(self, rgb: Pixels) -> Pixels:
+        found, names = self.findings, drawing.drawable(self.info.classes)
+        pairs = zip(found.category, found.score, strict=True)
+        return drawing.draw_boxes(rgb, found.xyxy, [f"{names[c]} {s:.2f}" for c, s in pairs])

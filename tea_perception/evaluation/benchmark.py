@@ -1,0 +1,102 @@
+"""How long each stage takes on this machine."""
+
+import os
+import platform
+import re
+import resource
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from itertools import cycle, islice
+from pathlib import Path
+
+import numpy as np
+
+from tea_perception.core.errors import InputError
+from tea_perception.detection.detector import Detector
+from tea_perception.frames.frame import NS, Frame
+from tea_perception.pipeline import Pipeline
+from tea_perception.settings import Settings
+
+WARM_UP_FRAMES = 10
+HELD_FRAMES = 20
+"""Read before the clock starts, so that the disk is not timed."""
+MAX_FRAMES = 100_000
+
+
+@dataclass(frozen=True)
+class Timings:
+    hardware: str
+    image: str
+    frames: int
+    shoots: float
+    picks: float
+    """Both are medians over the frames."""
+    stages_ms: dict[str, tuple[float, float]]
+    """The median and the 95th percentile."""
+    memory_mb: float
+
+    def table(self) -> str:
+        return "\n".join(
+            [
+                self.hardware,
+                f"{self.frames} frames of {self.image}; {self.shoots:g} shoots and "
+                f"{self.picks:g} picks a frame",
+                f"{'stage':18}{'median, ms':>12}{'95th, ms':>10}",
+                *(f"{name:18}{a:12.2f}{b:10.2f}" for name, (a, b) in self.stages_ms.items()),
+                f"Peak resident memory, with the frames held: {self.memory_mb:.0f} MB",
+            ]
+        )
+
+
+class Stopwatch:
+    """Plays the start of a recording forwards and backwards through one pipeline."""
+
+    def __init__(self, frames: Iterable[Frame], settings: Settings) -> None:
+        self._held, self._settings = list(islice(frames, HELD_FRAMES)), settings
+        self._detector = Detector(settings.model, settings.device, settings.threads)
+        self._pipeline = Pipeline(settings, detect=self._detector)
+        self._frames = self._endless()
+        self._laps: list[dict[str, float]] = []
+        self._counts: list[tuple[int, int]] = []
+        for frame in islice(self._frames, WARM_UP_FRAMES):
+            self._pipeline.process(frame)
+
+    def run(self, count: int) -> None:
+        if not 1 <= count <= MAX_FRAMES:
+            raise InputError(f"the number of frames must be from 1 to {MAX_FRAMES:,}, not {count}")
+        for frame in islice(self._frames, count):
+            started = time.perf_counter()
+            result = self._pipeline.process(frame)
+            total = time.perf_counter() - started
+            lap = self._detector.seconds | self._pipeline.seconds
+            del lap["detect"]
+            self._laps.append(lap | {"all but network": total - lap["network"], "total": total})
+            self._counts.append((len(result.shoots), len(result.picks)))
+
+    def timings(self) -> Timings:
+        camera, (shoots, picks) = self._held[0].camera, np.median(self._counts, 0).tolist()
+        stages = {}
+        for name in self._laps[0]:
+            median, slow = np.percentile([1000 * lap[name] for lap in self._laps], [50, 95])
+            stages[name] = float(median), float(slow)
+        return Timings(
+            f"{describe_cpu()}; device {self._settings.device}, {self._settings.threads} threads",
+            f"{camera.width}×{camera.height}",
+            len(self._laps),
+            shoots,
+            picks,
+            stages,
+            resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        )
+
+    def _endless(self) -> Iterator[Frame]:
+        held = self._held
+        period_ns = abs(held[-1].stamp_ns - held[0].stamp_ns) // max(len(held) - 1, 1) or NS // 30
+        for index, frame in enumerate(cycle(held + held[-2:0:-1])):
+            yield replace(frame, stamp_ns=index * period_ns)
+
+
+def describe_cpu() -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{named[1] if named else platform.machine()}, {len(os.sched_getaffinity(0))} cores"

@@ -1,0 +1,76 @@
+"""An evaluation in pictures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+
+from tea_perception.core.files import replacing
+from tea_perception.evaluation.evaluate import Evaluation
+from tea_perception.evaluation.mistakes import Outcome, names_with_nothing, worst
+from tea_perception.frames.image_files import read_rgb
+from tea_perception.output.drawing import drawable
+
+_COLUMNS = 8
+_ROWS_A_KIND = 2
+
+
+@rc_context({"text.parse_math": False})  # A `$` in a name is no formula.
+def draw_report(folder: Path, evaluation: Evaluation, outcomes: Sequence[Outcome]) -> None:
+    names = names_with_nothing(drawable(evaluation.classes))
+    figures = {
+        "precision_recall.png": _curves(evaluation, names),
+        "confusion.png": _confusion(evaluation, names),
+        "mistakes.jpg": _mistakes(outcomes, names),
+    }
+    for name, figure in figures.items():
+        with replacing(folder / name) as scratch:
+            figure.savefig(scratch)
+
+
+def _curves(evaluation: Evaluation, names: list[str]) -> Figure:
+    figure = Figure((6, 5), layout="constrained")
+    axes = figure.subplots()
+    rows = [(names[evaluation.classes.index(n)], f) for n, f in evaluation.grades.items()]
+    for name, figures in [*rows, ("classes ignored", evaluation.ungraded)]:
+        recall = np.linspace(0, 1, len(figures.curve))
+        axes.plot(recall, figures.curve, label=f"AP {figures.ap:.2f}: {name}")
+    axes.set(xlabel="recall", ylabel="precision", xlim=(0, 1), ylim=(0, 1.02), title="IoU 0.5")
+    axes.legend()
+    return figure
+
+
+def _confusion(evaluation: Evaluation, names: list[str]) -> Figure:
+    side = 3 + 0.4 * len(names)
+    figure = Figure((side + 0.5, side), layout="constrained")
+    axes, counts = figure.subplots(), np.array(evaluation.confusion)
+    axes.imshow(counts, "Greens", vmax=1.5 * counts.max())
+    for (row, column), count in np.ndenumerate(counts):
+        axes.text(column, row, str(count), ha="center", va="center")
+    axes.set_xticks(range(len(names)), names, rotation=45, ha="right")
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlabel="detected", ylabel="labelled", title=f"Threshold {evaluation.threshold:.2f}")
+    return figure
+
+
+def _mistakes(outcomes: Sequence[Outcome], names: list[str]) -> Figure:
+    kinds = worst(outcomes, _COLUMNS * _ROWS_A_KIND)
+    figure = Figure((2 * _COLUMNS, 2.3 * _ROWS_A_KIND * len(kinds)))
+    grid = figure.subplots(_ROWS_A_KIND * len(kinds), _COLUMNS)
+    figure.subplots_adjust(0.01, 0.01, 0.99, 0.96, 0.05, 0.2)
+    for axes in grid.flat:
+        axes.set_axis_off()
+    for cells, mistakes in zip(grid.reshape(len(kinds), -1), kinds, strict=True):
+        for axes, mistake in zip(cells, mistakes, strict=False):
+            low, high = mistake.xyxy.reshape(2, 2)
+            half = 0.8 * (high - low).max() + 8
+            x, y = ((low + high) / 2 - half).clip(min=0).astype(int)
+            axes.imshow(read_rgb(mistake.image)[y : y + int(2 * half), x : x + int(2 * half)])
+            axes.add_patch(Rectangle(low - (x, y), *(high - low), fill=False, color="red"))
+            verdict = f"{names[mistake.labelled]} as {names[mistake.detected]}, {mistake.score:.2f}"
+            name = mistake.image.name[-30:].encode("ascii", "replace").decode()
+            axes.set_title(f"{verdict}\n{name}", fontsize=7)
+    return figure

@@ -1,0 +1,1 @@
+"""Labelled data sets, their formats, and pre-labelling. None of it needs torch."""

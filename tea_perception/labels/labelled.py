@@ -1,0 +1,49 @@
+"""Labelled photographs, whatever format they came in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+
+from tea_perception.core.arrays import Floats
+from tea_perception.core.grades import KEYPOINTS
+
+
+@dataclass(frozen=True)
+class Label:
+    """One shoot or lesion, in pixels whose origin is the upright image's corner."""
+
+    category: int
+    """An index into the model's classes: for a shoot, its grade."""
+    xyxy: Floats
+    polygons: tuple[Floats, ...] = ()
+    """Its visible outline, (N, 2) a part; none if only the box is known."""
+    keypoints: Floats = field(default_factory=lambda: np.full((len(KEYPOINTS), 4), np.nan))
+    """(5, 4): x, y, depth behind the body in pixel widths, visible (0 or 1). NaN if unknown."""
+    share: float = 1.0
+    """How much of it shows."""
+
+    @classmethod
+    def from_outline(cls, category: int, polygon: Floats) -> "Label":
+        return cls(category, _bounds(polygon), (polygon,))
+
+    @classmethod
+    def from_corners(cls, category: int, corners: Floats) -> "Label":
+        """A box may have been drawn from any corner."""
+        return cls(category, _bounds(corners))
+
+    @classmethod
+    def joined(cls, category: int, parts: Sequence["Label"]) -> "Label":
+        corners = np.reshape([part.xyxy for part in parts], (-1, 2))
+        return cls(category, _bounds(corners), tuple(p for part in parts for p in part.polygons))
+
+
+@dataclass(frozen=True)
+class LabelledImage:
+    path: Path
+    labels: tuple[Label, ...]
+
+
+def _bounds(points_xy: Floats) -> Floats:
+    return np.concatenate([points_xy.min(0), points_xy.max(0)])

@@ -1,0 +1,1 @@
+"""From shoots in an image to shoots in space."""

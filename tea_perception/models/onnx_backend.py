@@ -1,0 +1,72 @@
+"""Inference through ONNX Runtime."""
+
+import hashlib
+import os
+from pathlib import Path
+
+import numpy as np
+
+from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.errors import InputError
+from tea_perception.models.model_info import ModelInfo
+
+# ONNX Runtime reports usage to its maker unless this is set before it loads.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnxruntime
+
+onnxruntime.disable_telemetry_events()
+
+# TensorRT leaves the few operations that it lacks to CUDA.
+_PROVIDERS = {
+    "cpu": ["CPUExecutionProvider"],
+    "cuda": ["CUDAExecutionProvider"],
+    "tensorrt": ["TensorrtExecutionProvider", "CUDAExecutionProvider"],
+}
+
+
+def engine_cache(model: bytes) -> Path:
+    """Return the folder for the engines that TensorRT builds from this model."""
+    # ONNX Runtime tells graphs apart by their names, and would give new weights an old engine.
+    key = f"{onnxruntime.__version__}-{hashlib.sha256(model).hexdigest()[:16]}"
+    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return home / "tea_perception" / "tensorrt" / key
+
+
+class OnnxBackend:
+    def __init__(self, path: Path, device: str, threads: int) -> None:
+        providers = _PROVIDERS[device]
+        missing = InputError(
+            f"device {device!r} needs ONNX Runtime's {providers[0]}, which is not installed or "
+            "cannot start. Install onnxruntime-gpu and its driver, or set device to 'cpu'."
+        )
+        if providers[0] not in onnxruntime.get_available_providers():
+            raise missing
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Threads that spin between frames would take the cores that the rest of a robot needs.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        model = path.read_bytes()
+        provider_options: list[dict[str, str]] = [{} for _ in providers]
+        if device == "tensorrt":
+            (cache := engine_cache(model)).mkdir(parents=True, exist_ok=True)
+            provider_options[0] = {
+                "trt_engine_cache_enable": "True",
+                "trt_engine_cache_path": str(cache),
+            }
+        try:
+            self._session = onnxruntime.InferenceSession(
+                model, options, providers, provider_options
+            )
+        except Exception as error:  # Its errors have no narrower base class.
+            raise InputError(f"{path} is not a readable ONNX model: {error}") from error
+        # Left alone, it falls back to the CPU with only a warning.
+        self._session.disable_fallback()
+        if self._session.get_providers()[0] != providers[0]:
+            raise missing
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.info = ModelInfo.from_metadata(metadata, path)
+
+    def run(self, rgb: Pixels, threshold: float) -> tuple[Floats, ...]:
+        inputs = {"rgb": rgb[None], "threshold": np.array(threshold, np.float32)}
+        return tuple(self._session.run(None, inputs))

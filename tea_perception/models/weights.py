@@ -1,0 +1,47 @@
+"""Networks in safetensors files."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from pkgutil import resolve_name
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from tea_perception.core.errors import InputError
+from tea_perception.core.files import replacing
+from tea_perception.models.catalogue import architecture_of
+from tea_perception.models.model_info import ModelInfo
+from tea_perception.networks import architectures
+from tea_perception.networks.network import Network
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str]) -> None:
+    with replacing(path) as scratch:
+        scratch.write_bytes(save({k: v.cpu().contiguous() for k, v in tensors.items()}, metadata))
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    try:
+        with safe_open(path, "pt") as file:
+            return {name: file.get_tensor(name) for name in file.keys()}, file.metadata()  # noqa: SIM118
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is not a readable safetensors file: {error}") from error
+
+
+def build_network(info: ModelInfo) -> Network:
+    """Return the network with random weights. Only its own architecture is imported."""
+    kind: type[Network] = resolve_name(f"{architectures.__name__}.{architecture_of(info).network}")
+    return kind.described_by(info)
+
+
+def load_network(path: Path) -> tuple[Network, ModelInfo]:
+    """Return the network in a model file, ready for inference."""
+    tensors, metadata = read_tensors(path)
+    info = ModelInfo.from_metadata(metadata, path)
+    network = build_network(info)
+    try:
+        network.load_state_dict(tensors)
+    except RuntimeError as error:
+        raise InputError(f"{path} does not hold the weights of {info.architecture}") from error
+    return network.eval(), info

@@ -1,0 +1,1 @@
+"""One module an architecture, and the heads that the disease detectors share."""

@@ -1,0 +1,63 @@
+"""A shoot is found by its bud.
+
+Its box changes with every leaf that is hidden or miscounted, and lies across its neighbours'. Its
+bud and first node do not, so the cells on those answer for it, and their score says how true
+those points are.
+"""
+
+import torch
+from torch import Tensor
+
+from tea_perception.networks.layers.shoot_head import keypoints_at
+from tea_perception.networks.losses.assignment import SCRAP_SHARE, Aims
+from tea_perception.networks.losses.box_losses import iou
+from tea_perception.networks.network import Targets
+
+_LEAST_SHARE = 0.08
+"""Of a shoot that shows its bud."""
+_TOWARDS_TIP = 0.3
+_TOLERANCES = (0.4, 0.25)
+"""For the tip and the first node, in lengths of the bud."""
+
+
+def bud_ends(targets: Targets) -> Tensor:
+    """Return (N, 2, 4): each label's tip, and its first leaf's node or else its bud's base."""
+    points = targets.keypoints
+    node = points[:, 2].where(points[:, 2, :1].isfinite(), points[:, 1])
+    return torch.stack([points[:, 0], node], 1)
+
+
+def bud_size_px(targets: Targets) -> Tensor:
+    """Return (N,): the length by which errors are judged, even for a bud seen end on."""
+    ends, box_px = bud_ends(targets), (targets.xyxy[:, 2:] - targets.xyxy[:, :2]).amax(1)
+    length_px = (ends[:, 0, :2] - ends[:, 1, :2]).norm(dim=1)
+    return length_px.where(length_px.isfinite(), box_px).maximum(0.3 * box_px) + 6
+
+
+@torch.no_grad()
+def aim_at_buds(raw: Tensor, xyxy: Tensor, logits: Tensor, grid: Tensor, targets: Targets) -> Aims:
+    """Where a label has no points, its bud is taken to be where the network finds its box best."""
+    ends, size_px = bud_ends(targets), bud_size_px(targets)
+    ends_xy, marked = ends[..., :2], ends[..., 0].isfinite().all(1)
+    shown = ends[..., 3].sum(1) + targets.keypoints[:, 1, 3].nan_to_num(0)
+    wanted = torch.where(
+        marked, (shown >= 2) & (targets.share >= _LEAST_SHARE), targets.share >= SCRAP_SHARE
+    )
+    xy = ends_xy[:, 1].lerp(ends_xy[:, 0], _TOWARDS_TIP)
+    reach = 0.3 * size_px[:, None]
+    part = torch.cat([xy - reach, xy + reach], 1).where(marked[:, None], targets.xyxy)
+
+    bare = torch.nonzero(wanted & ~marked)[:, 0]
+    image, box = targets.image[bare], targets.xyxy[bare, None]
+    merit = (iou(xyxy[image], box[:, None]) ** 2 * logits[image].sigmoid().sqrt()).amax(2)
+    outside_px = (box[..., :2] - grid[:, :2]).maximum(grid[:, :2] - box[..., 2:]).amax(2)
+    xy[bare] = grid[(merit - (outside_px - 4).clamp(min=0)).argmax(1), :2]
+
+    def trueness(label: Tensor, cell: Tensor) -> Tensor:
+        found = keypoints_at(raw[targets.image[label, None], cell], grid[cell])[..., :2]
+        leafy = targets.keypoints[label, 2, 0].isfinite()[:, None, None]
+        found = torch.stack([found[:, :, 0], found[:, :, 2].where(leafy, found[:, :, 1])], 2)
+        off = (found - ends_xy[label, None]).norm(dim=3) / size_px[label, None, None]
+        return 1 / (1 + (off / off.new_tensor(_TOLERANCES)).square().sum(2))
+
+    return Aims(wanted, xy, part, trueness)

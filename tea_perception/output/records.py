@@ -1,0 +1,70 @@
+"""The JSON lines of `detect` and `pick`."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from tea_perception.core.errors import InputError
+from tea_perception.core.files import replacing
+from tea_perception.core.grades import GRADES
+from tea_perception.detection.shoots import Shoots
+from tea_perception.frames.frame import NS
+from tea_perception.picking.picks import Result
+
+Record = dict[str, Any]
+
+
+def detection_record(image: Path, shoots: Shoots) -> Record:
+    detections = []
+    for row, grade in enumerate(shoots.grade):
+        detection = {
+            "grade": GRADES[grade],
+            "score": round(float(shoots.score[row]), 5),
+            "box": shoots.xyxy[row].round(2).tolist(),
+        }
+        if shoots.keypoints is not None:
+            tip, *nodes = shoots.keypoints.xy[row, : grade + 2].round(2).tolist()
+            detection |= {"tip": tip, "nodes": nodes}
+        detections.append(detection)
+    return {"image": str(image), "detections": detections}
+
+
+def pick_record(result: Result) -> Record:
+    picks = [
+        {
+            "id": pick.id,
+            "grade": pick.grade,
+            "seen": pick.seen,
+            "score": round(pick.score, 5),
+            "position": pick.position.round(6).tolist(),
+            "axis": pick.axis.round(6).tolist(),
+            "covariance": pick.covariance.ravel().round(12).tolist(),
+            "approach": pick.approach.round(6).tolist(),
+            "clearance": round(pick.clearance, 3),
+        }
+        for pick in result.picks
+    ]
+    stamp, withheld = result.stamp_ns / NS, dict(result.withheld)
+    return {"stamp": stamp, "frame_id": result.frame_id, "picks": picks, "withheld": withheld}
+
+
+@contextmanager
+def writing(path: Path | None) -> Iterator[Callable[[Record], None]]:
+    """Yield a function that adds a line. The file appears when the block succeeds."""
+    if path is None:
+        yield lambda _: None
+        return
+    with replacing(path) as scratch, scratch.open("w") as file:
+        yield lambda record: print(json.dumps(record), file=file)
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, 1):
+            if line.strip():
+                try:
+                    yield json.loads(line)
+                except (ValueError, RecursionError) as error:
+                    raise InputError(f"{path}, line {number}, is not JSON: {error}") from error

@@ -1,0 +1,1 @@
+"""Playing a recording, and keeping a picking node in step with it."""

@@ -1,0 +1,1 @@
+"""The shape and surfaces of a tea row, grown from a seed."""

@@ -1,0 +1,1 @@
+"""Where frames come from without ROS: folders, bags and the RealSense SDK."""

@@ -1,0 +1,100 @@
+"""Bags whose recorder lost power. They have no index, so they are read from the start."""
+
+import io
+import sqlite3
+import struct
+from collections.abc import Collection, Iterator
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+from mcap.reader import NonSeekingReader
+from rosbags.rosbag1.reader import decompressors
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.msg import get_types_from_msg, normalize_msgtype
+
+from tea_perception.sources.bag_topics import TRANSFORMS
+from tea_perception.streams.messages import Message
+
+Record = tuple[str, str, int, bytes]
+"""Topic, type, time in nanoseconds and serialised message."""
+
+
+class CutBag:
+    def __init__(self, path: Path) -> None:
+        self._files = storage_files(path) if path.is_dir() else [path]
+        self._ros1 = path.suffix == ".bag"
+        self._store = get_typestore(Stores.ROS1_NOETIC if self._ros1 else Stores.ROS2_HUMBLE)
+        if TRANSFORMS not in self._store.types:
+            fields = "geometry_msgs/TransformStamped[] transforms"
+            self._store.register(get_types_from_msg(fields, TRANSFORMS))
+        self.types = {topic: kind for topic, kind, _, _ in self._scan()}
+
+    def records(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
+        return ((topic, ns, data) for topic, _, ns, data in self._scan() if topic in topics)
+
+    def deserialize(self, data: bytes, kind: str) -> Message:
+        store = self._store
+        return (
+            store.deserialize_ros1(data, kind) if self._ros1 else store.deserialize_cdr(data, kind)
+        )
+
+    def _scan(self) -> Iterator[Record]:
+        for path in self._files:
+            # Each file ends in some error, where it was cut.
+            with suppress(Exception):
+                yield from _SCANNERS[path.suffix](path)
+
+
+def storage_files(folder: Path) -> list[Path]:
+    """Return a bag folder's parts, with `_9` before `_10`."""
+    parts = [*folder.glob("*.mcap"), *folder.glob("*.db3")]
+    return sorted(parts, key=lambda part: (len(part.name), part.name))
+
+
+def _scan_mcap(path: Path) -> Iterator[Record]:
+    with path.open("rb") as file:
+        for schema, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
+            yield channel.topic, schema.name if schema else "", message.log_time, message.data
+
+
+def _scan_sqlite(path: Path) -> Iterator[Record]:
+    with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as database:
+        # This makes SQLite read a file that is shorter than its header says.
+        database.execute("PRAGMA writable_schema = ON")
+        yield from database.execute(
+            "SELECT name, type, timestamp, data FROM messages CROSS JOIN topics "
+            "ON topics.id = topic_id ORDER BY messages.id"
+        )
+
+
+def _scan_ros1(path: Path) -> Iterator[Record]:
+    connections: dict[bytes, tuple[str, str]] = {}
+
+    def scan(file: BinaryIO) -> Iterator[Record]:
+        while head := _fields(_block(file)):
+            data = _block(file)
+            if head[b"op"] == b"\x05":
+                yield from scan(io.BytesIO(decompressors[head[b"compression"].decode()](data)))
+            elif head[b"op"] == b"\x07":
+                kind = normalize_msgtype(_fields(data)[b"type"].decode())
+                connections[head[b"conn"]] = head[b"topic"].decode(), kind
+            elif head[b"op"] == b"\x02":
+                seconds, nanoseconds = struct.unpack("<II", head[b"time"])
+                yield *connections[head[b"conn"]], seconds * 10**9 + nanoseconds, data
+
+    with path.open("rb") as file:
+        file.readline(16)
+        yield from scan(file)
+
+
+def _block(file: BinaryIO) -> bytes:
+    return file.read(min(int.from_bytes(file.read(4), "little"), 2**30))
+
+
+def _fields(data: bytes) -> dict[bytes, bytes]:
+    file = io.BytesIO(data)
+    return dict(field.partition(b"=")[::2] for field in iter(lambda: _block(file), b""))
+
+
+_SCANNERS = {".mcap": _scan_mcap, ".db3": _scan_sqlite, ".bag": _scan_ros1}

@@ -1,0 +1,1 @@
+"""From a camera's messages to checked frames, live or recorded."""

@@ -1,0 +1,187 @@
+"""A camera's messages in, frames out. The node and the bag reader both use it."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tea_perception.core.errors import InputError
+from tea_perception.frames.frame import NS, Frame
+from tea_perception.frames.pose import Pose
+from tea_perception.settings import Settings
+from tea_perception.streams.assembly import Assembler
+from tea_perception.streams.intake import Intake
+from tea_perception.streams.messages import Message, frame_of, pose_of, stamp_of
+from tea_perception.streams.pairing import COLOUR, DEPTH, went_back
+from tea_perception.streams.transform_gaps import TransformGaps
+from tea_perception.streams.transforms import MissingTransformError
+
+MAX_WAITING_PAIRS = 30
+_OTHER_CLOCK_S = 86_400
+_TRANSFORM_DISORDER_NS = NS
+"""Transforms may arrive this far out of order. Beyond it, their clock was set back."""
+_CLOCK_ADVICE = (
+    "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
+)
+
+
+class _Pair(NamedTuple):
+    colour: Message
+    depth: Message
+    arrived: float
+
+
+class Feed:
+    def __init__(self, settings: Settings, intake: Intake) -> None:
+        self.dropped = Counter[str]()
+        """Messages and pairs that gave no frame, by reason."""
+        self.problem = ""
+        """Why the last pair that failed did."""
+        self.skew_ns = 0
+        """Of the last pair."""
+        self._settings, self._intake = settings, intake
+        self._assembler = Assembler(settings, self._lookup, intake.unpack)
+        self._gaps = TransformGaps()
+        self._waiting: deque[_Pair] = deque()
+        self._transform_ns: dict[str, int] = {}
+        self._transforms_went_back = False
+        self._start_over()
+
+    @property
+    def waiting(self) -> bool:
+        """Whether a pair has yet to become a frame."""
+        return bool(self._waiting)
+
+    @property
+    def unusable(self) -> int:
+        """How many pairs have failed."""
+        return self.dropped["invalid"] + self.dropped["no_transform"]
+
+    def add_image(self, stream: int, message: Message) -> None:
+        stamp = stamp_of(message)
+        self._repeats[stream] = stamp == self._latest_ns.get(stream)
+        if self._repeats[stream] or stamp < 0:
+            self.dropped["bad_stamp"] += 1
+            return
+        if went_back(self._latest_ns.get(stream), stamp):
+            if not self._transforms_went_back:
+                self._forget_motion()
+            self._start_over()
+        self._latest_ns[stream] = stamp
+        self._pair(stream, message)
+
+    def add_info(self, stream: int, message: Message) -> None:
+        if stream == COLOUR:
+            self._assembler.colour_info = message
+        else:
+            self._assembler.depth_info = message
+
+    def add_transforms(self, message: Message, *, static: bool) -> None:
+        for stamped in message.transforms:
+            try:
+                pose = pose_of(stamped.transform)
+                if stamp_of(stamped) < 0 or frame_of(stamped) in ("", stamped.child_frame_id):
+                    raise InputError("a transform needs a stamp and two frames")
+            except InputError:
+                self.dropped["bad_transform"] += 1
+                continue
+            if not static:
+                child, stamp = stamped.child_frame_id, stamp_of(stamped)
+                # A buffer would discard all that follows a reset, or one stamp far ahead.
+                if went_back(self._transform_ns.get(child), stamp + _TRANSFORM_DISORDER_NS):
+                    self._forget_motion()
+                    self._transforms_went_back = True
+                self._transform_ns[child] = stamp
+            self._gaps.add(stamped, pose, static=static)
+            self._intake.add_transform(stamped, static=static)
+
+    def in_order(self, *, ended: bool = False) -> Iterator[Frame]:
+        """Yield every frame that is ready, oldest first. At the end, none waits any longer."""
+        while self._waiting:
+            try:
+                frame = self._assembler.assemble(*self._waiting[0][:2])
+            except InputError as error:
+                may_come = isinstance(error, MissingTransformError) and not error.too_old
+                if may_come and not ended and len(self._waiting) < MAX_WAITING_PAIRS:
+                    return
+                self._give_up(error)
+            else:
+                self._waiting.popleft()
+                yield frame
+
+    def newest(self, patience_s: float) -> Frame | None:
+        """Return the newest frame that is ready, and drop all before it. It never blocks.
+
+        Raises the error of a pair that is unusable, or has waited too long for a transform.
+        """
+        for index in reversed(range(len(self._waiting))):
+            pair = self._waiting[index]
+            try:
+                frame = self._assembler.assemble(pair.colour, pair.depth)
+            except InputError as error:
+                # An error kept in a variable would hold these images until the next collection.
+                fresh = time.monotonic() - pair.arrived < patience_s
+                if fresh and isinstance(error, MissingTransformError):
+                    continue
+                self._overtake(index)
+                self._give_up(error)
+                raise InputError(self.problem) from error
+            self._overtake(index)
+            self._waiting.popleft()
+            return frame
+        return None
+
+    def why_unpaired(self) -> str:
+        """Explain streams that both arrive and never meet."""
+        if any(self._repeats.values()):
+            return (
+                "the images' stamps do not advance. Is the camera frozen, or the simulator paused?"
+            )
+        if len(self._latest_ns) < 2:
+            return "colour and depth do not both arrive with usable stamps"
+        gap_s = abs(self._latest_ns[COLOUR] - self._latest_ns[DEPTH]) / NS
+        if gap_s > _OTHER_CLOCK_S:
+            return f"colour and depth are stamped {gap_s:.0f} s apart. {_CLOCK_ADVICE}"
+        return (
+            f"colour and depth stamps never meet: the last two are {gap_s * 1000:.0f} ms apart, "
+            f"and max_skew is {self._settings.max_skew * 1000:g} ms. Give both streams one frame "
+            "rate, and synchronise them in the driver (enable_sync:=true)."
+        )
+
+    def _lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
+        self._gaps.check(target, source, stamp_ns)
+        return self._intake.lookup(target, source, stamp_ns)
+
+    def _forget_motion(self) -> None:
+        self._gaps.forget_motion()
+        self._intake.forget_motion()
+        self._transform_ns.clear()
+
+    def _start_over(self) -> None:
+        self._overtake(len(self._waiting))
+        self._latest_ns: dict[int, int] = {}
+        self._repeats: dict[int, bool] = {}
+        self._pair = self._intake.pairer(round(self._settings.max_skew * NS), self._paired)
+
+    def _paired(self, colour: Message, depth: Message) -> None:
+        self._transforms_went_back = False
+        self.skew_ns = abs(stamp_of(colour) - stamp_of(depth))
+        self._waiting.append(_Pair(colour, depth, time.monotonic()))
+        if len(self._waiting) > MAX_WAITING_PAIRS:
+            self._overtake(1)
+
+    def _overtake(self, count: int) -> None:
+        for _ in range(count):
+            self._waiting.popleft()
+            self.dropped["overtaken"] += 1
+
+    def _give_up(self, error: InputError) -> None:
+        stamp = stamp_of(self._waiting.popleft().colour)
+        self.problem = str(error)
+        if not isinstance(error, MissingTransformError):
+            self.dropped["invalid"] += 1
+            return
+        self.dropped["no_transform"] += 1
+        gap_s = max((abs(ns - stamp) / NS for ns in self._transform_ns.values()), default=0)
+        if gap_s > _OTHER_CLOCK_S:
+            self.problem += f". Images and transforms are {gap_s:.0f} s apart. {_CLOCK_ADVICE}"

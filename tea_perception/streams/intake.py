@@ -1,0 +1,39 @@
+"""The three operations that turn messages into frames, and our own way of doing them."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from numpy.typing import NDArray
+
+from tea_perception.frames.pose import Pose
+from tea_perception.streams import decoding
+from tea_perception.streams.messages import Message
+from tea_perception.streams.pairing import Pairer
+from tea_perception.streams.transforms import TransformTree
+
+Paired = Callable[[Message, Message], None]
+AddImage = Callable[[int, Message], None]
+
+
+class Intake(Protocol):
+    def pairer(self, max_skew_ns: int, paired: Paired) -> AddImage:
+        """Return a new, empty pairer that takes a stream's number and its message."""
+
+    def unpack(self, message: Message) -> NDArray[Any]:
+        """Return the pixels of a checked `Image`, in its own encoding."""
+
+    def add_transform(self, stamped: Message, *, static: bool) -> None: ...
+
+    def lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
+        """Return the pose of `source` in `target`, or raise `MissingTransformError`."""
+
+    def forget_motion(self) -> None:
+        """Drop all but the static transforms."""
+
+
+class BuiltinIntake(TransformTree):
+    def pairer(self, max_skew_ns: int, paired: Paired) -> AddImage:
+        return Pairer(max_skew_ns, paired).add
+
+    def unpack(self, message: Message) -> NDArray[Any]:
+        return decoding.unpack(message)

@@ -1,0 +1,1 @@
+"""From one frame's observations to shoots followed over time."""
