@@ -8,6 +8,7 @@ import secrets
 import time
 from contextlib import nullcontext
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -25,8 +26,9 @@ from tea_perception.ros.harness.isolation import isolate
 from tea_perception.ros.harness.listener import Listener
 from tea_perception.ros.harness.processes import node_process, resident_mb
 from tea_perception.simulation.truth import FRAME_ID
-from tea_perception.sources.bag_writer import messages_of
+from tea_perception.sources.looping import back_and_forth
 from tea_perception.sources.opening import BUNDLED
+from tea_perception.streams.encoding import messages_of
 
 SECONDS = 20
 WORLD = Settings(target_frame=FRAME_ID)
@@ -53,16 +55,13 @@ def node_under_load(frames: list[Frame], health_model: str) -> None:
     listener.create_subscription(Detection2DArray, "tea/diseases", diseases.append, 10, raw=True)
     health = node_process("health_node", namespace, {"model": health_model})
     camera = CameraPublisher(listener)
-    ready = [
-        {t.removeprefix("/camera/"): from_rosbags(m) for t, m in messages_of(f)} for f in frames
-    ]
-    ready += ready[-2:0:-1]
+    ready = [{t: from_rosbags(m) for t, m in messages_of(f)} for f in frames]
     started = time.monotonic()
     picking = node_process("picking_node", namespace, {"target_frame": FRAME_ID})
     with picking as node, health if health_model else nullcontext():
-        for index in range(30 * SECONDS):
+        for index, messages in enumerate(islice(back_and_forth(ready), 30 * SECONDS)):
             now = listener.get_clock().now().to_msg()
-            for name, message in ready[index % len(ready)].items():
+            for name, message in messages.items():
                 getattr(message, "transforms", [message])[0].header.stamp = now
                 if name != "/tf_static" or not index:
                     camera.publish(name, message)

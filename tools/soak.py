@@ -7,7 +7,6 @@ It fails on a crash, a stale or misplaced pick, a slow recovery, or memory that 
 
 import argparse
 import array
-import itertools
 import random
 import secrets
 import sys
@@ -31,8 +30,9 @@ from tea_perception.ros.harness.isolation import isolate
 from tea_perception.ros.harness.listener import Listener, record_of
 from tea_perception.ros.harness.processes import node_process, resident_mb
 from tea_perception.simulation.truth import FRAME_ID, Truth
-from tea_perception.sources.bag_writer import messages_of
+from tea_perception.sources.looping import back_and_forth
 from tea_perception.sources.opening import BUNDLED
+from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import Message, stamp_of
 
 PERIOD_S = 0.1
@@ -49,7 +49,7 @@ Messages = dict[str, Message]
 class Soak:
     def __init__(self, namespace: str, rng: random.Random) -> None:
         frames = list(open_source(BUNDLED, Settings(target_frame=FRAME_ID)))
-        self._frames = itertools.cycle(frames + frames[-2:0:-1])
+        self._frames = back_and_forth(frames)
         self._cuts = cKDTree(Truth.read(BUNDLED).cut)
         self._namespace, self._rng = namespace, rng
         self._executor, self._listener = SingleThreadedExecutor(), Listener(namespace=namespace)
@@ -115,7 +115,7 @@ class Soak:
             self._stamp_ns += round(PERIOD_S * NS)
             frame = replace(next(self._frames), stamp_ns=self._stamp_ns)
             pairs = messages_of(halved(frame) if self._halved else frame)
-            messages = {topic.removeprefix("/camera/"): from_rosbags(m) for topic, m in pairs}
+            messages = {topic: from_rosbags(m) for topic, m in pairs}
             change(messages)
             if usable and {"color/image", "depth/image"} <= messages.keys():
                 self._whole.add(self._stamp_ns)

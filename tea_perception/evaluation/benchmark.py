@@ -7,7 +7,7 @@ import resource
 import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from tea_perception.detection.detector import Detector
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.pipeline import Pipeline
 from tea_perception.settings import Settings
+from tea_perception.sources.looping import back_and_forth
 
 WARM_UP_FRAMES = 10
 HELD_FRAMES = 20
@@ -93,7 +94,7 @@ class Stopwatch:
     def _endless(self) -> Iterator[Frame]:
         held = self._held
         period_ns = abs(held[-1].stamp_ns - held[0].stamp_ns) // max(len(held) - 1, 1) or NS // 30
-        for index, frame in enumerate(cycle(held + held[-2:0:-1])):
+        for index, frame in enumerate(back_and_forth(held)):
             yield replace(frame, stamp_ns=index * period_ns)
 
 

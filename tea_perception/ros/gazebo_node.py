@@ -21,7 +21,7 @@ from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.truth import FRAME_ID
 from tea_perception.simulation.world import OPTICAL_FRAME
-from tea_perception.sources import bag_writer
+from tea_perception.streams import encoding
 
 _GRACE_S = 3
 """For Gazebo to stop. After 5 s, launch would turn on this node."""
@@ -48,7 +48,7 @@ class GazeboNode(Node):
         settings = Parameters(self, GazeboSettings()).values
         scene = Scene(Scenario(seed=settings.seed, frames=1))
         if settings.publish_tf:
-            link = bag_writer.transforms(0, FRAME_ID, OPTICAL_FRAME, scene.poses[0])
+            link = encoding.transforms(0, FRAME_ID, OPTICAL_FRAME, scene.poses[0])
             CameraPublisher(self).publish("/tf_static", from_rosbags(link))
         view = [] if settings.gui else ["-s", "--headless-rendering"]
         self._gazebo = subprocess.Popen(

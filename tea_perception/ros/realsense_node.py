@@ -16,7 +16,7 @@ from tea_perception.ros.common.conversion import from_rosbags
 from tea_perception.ros.common.diagnostics import ERROR, OK, Diagnostics
 from tea_perception.ros.common.parameters import Parameters
 from tea_perception.ros.common.running import run_node
-from tea_perception.sources import bag_writer
+from tea_perception.streams import encoding
 
 if TYPE_CHECKING:
     from tea_perception.sources.realsense import RealSense
@@ -55,7 +55,7 @@ class RealSenseNode(Node):
         self._heard_at, self._problem = -RETRY_S, ""
         name = self._settings.camera_name
         self._frame_id = f"{name}_color_optical_frame"
-        link = bag_writer.transforms(0, f"{name}_color_frame", self._frame_id, OPTICAL_IN_BODY)
+        link = encoding.transforms(0, f"{name}_color_frame", self._frame_id, OPTICAL_IN_BODY)
         self._publisher.publish("/tf_static", from_rosbags(link))
 
     def step(self) -> bool:
@@ -101,10 +101,10 @@ class RealSenseNode(Node):
         self._heard_at, self._problem = time.monotonic(), ""
         age_ns = round(1e6 * self._sdk.age_ms(pair[0], 1000 * time.time()))
         stamp_ns = max(self.get_clock().now().nanoseconds - age_ns, 0)
-        for topic, message in bag_writer.messages_of(
+        for topic, message in encoding.messages_of(
             camera.frame(*pair, stamp_ns, self._frame_id), float_depth=True
         ):
-            self._publisher.publish(topic.removeprefix("/camera/"), from_rosbags(message))
+            self._publisher.publish(topic, from_rosbags(message))
 
     def _close(self) -> None:
         if self._camera:

@@ -20,10 +20,10 @@ from tea_perception.ros.common.parameters import Parameters
 from tea_perception.ros.common.running import run_node
 from tea_perception.ros.replay.link import Leader
 from tea_perception.ros.replay.playlist import Entry, playlist
-from tea_perception.sources.bag import IMAGES, INFOS
 from tea_perception.sources.folder import is_frame_folder
 from tea_perception.sources.opening import locate_source
 from tea_perception.streams.messages import Message, stamp_of
+from tea_perception.streams.topics import IMAGES, INFOS
 
 _SETTLE_S = 0.5
 """Between being found by a subscriber and its being ready for the first frame."""

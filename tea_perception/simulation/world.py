@@ -11,7 +11,7 @@ from tea_perception.frames.image_files import write_rgb
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
 from tea_perception.simulation.plant.mesh import Mesh
 from tea_perception.simulation.plant.plant import Plant
-from tea_perception.sources.bag_writer import BODY_FRAME
+from tea_perception.streams.encoding import BODY_FRAME
 
 WORLD_NAME = "tea_row"
 CAMERA_MODEL = "camera"

@@ -10,15 +10,13 @@ from tea_perception.core.errors import InputError
 from tea_perception.frames.frame import Frame
 from tea_perception.settings import Settings
 from tea_perception.sources.bag_file import BagFile
-from tea_perception.sources.bag_topics import TRANSFORMS, find_camera
+from tea_perception.sources.bag_topics import find_camera
 from tea_perception.sources.realsense_bag import is_sdk_recording, sdk_messages
 from tea_perception.streams.feed import Feed
 from tea_perception.streams.intake import BuiltinIntake
 from tea_perception.streams.messages import Message
-from tea_perception.streams.pairing import COLOUR, DEPTH
+from tea_perception.streams.topics import IMAGES, INFOS, TRANSFORMS
 
-IMAGES = {"color/image": COLOUR, "depth/image": DEPTH}
-INFOS = {"color/camera_info": COLOUR, "depth/camera_info": DEPTH}
 _log = logging.getLogger(__name__)
 
 

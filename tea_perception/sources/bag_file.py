@@ -8,7 +8,7 @@ from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
 
 from tea_perception.core.errors import InputError
-from tea_perception.sources.truncated_bag import CutBag
+from tea_perception.sources.truncated_bag import TruncatedBag
 from tea_perception.streams.messages import Message
 
 _log = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ class BagFile:
             self._reader = reader
             self.types = {c.topic: c.msgtype for c in reader.connections}
         except Exception as error:
-            self._remains = CutBag(path)
+            self._remains = TruncatedBag(path)
             self.types = self._remains.types
             if not self.types:
                 raise InputError(f"{path} is not a readable bag: {error}") from error

@@ -4,11 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from tea_perception.core.errors import InputError
+from tea_perception.streams.topics import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE
 
-IMAGE = "sensor_msgs/msg/Image"
-COMPRESSED_IMAGE = "sensor_msgs/msg/CompressedImage"
-CAMERA_INFO = "sensor_msgs/msg/CameraInfo"
-TRANSFORMS = "tf2_msgs/msg/TFMessage"
 _NOT_COLOUR = ("infra", "/ir/", "fisheye", "confidence", "tea/annotated")
 
 

@@ -1,6 +1,5 @@
 """Frames from a RealSense camera, or from one of its recordings, through its SDK."""
 
-import logging
 from pathlib import Path
 from typing import Any
 
@@ -12,15 +11,13 @@ from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import Frame
 from tea_perception.frames.pose import Pose
 from tea_perception.frames.registration import register
-from tea_perception.sources.realsense_bag import NOT_IN_STEP
+from tea_perception.sources.realsense_bag import is_never_in_step
 
 PRESETS = {
     "d405": {"colour": (1280, 720), "depth": (1280, 720)},
     "d435": {"colour": (1280, 720), "depth": (848, 480)},
 }
 """At 848×480 a D435 measures from about 0.2 m, and at 1280×720 only from 0.28 m."""
-_OPENING_SETS = 8
-_log = logging.getLogger(__name__)
 
 
 class DisconnectedError(InputError):
@@ -71,6 +68,8 @@ class RealSense:
         self._max_skew_ms = 1000 * min(max_skew_s, 0.5 / profile.get_stream(rs.stream.depth).fps())
         self.unpaired = 0
         self._last_number, self._recorded = -1, bool(recording)
+        # Such a recording is played all the same, as `pick` reads it. A camera is not.
+        self._never_in_step = self._recorded and is_never_in_step(path)
         # A D405 counts in 0.1 mm, and any device can be set to another unit.
         self._unit_m = np.float32(profile.get_device().first_depth_sensor().get_depth_scale())
 
@@ -86,20 +85,12 @@ class RealSense:
         # The SDK fills a set with the previous colour frame when the new one is late.
         if not (colour and depth) or abs(colour.timestamp - depth.timestamp) > self._max_skew_ms:
             self.unpaired += 1
-            return (colour, depth) if colour and depth and self._is_never_in_step() else None
+            return (colour, depth) if colour and depth and self._never_in_step else None
         # A recording of one frame repeats its number.
         if colour.frame_number == self._last_number and not self._recorded:
             return None
         self._last_number, self.unpaired = colour.frame_number, 0
         return colour, depth
-
-    def _is_never_in_step(self) -> bool:
-        """Such a recording is played all the same, as `pick` reads it. A camera is not."""
-        if not self._recorded or self._last_number >= 0:
-            return False
-        if self.unpaired == _OPENING_SETS:
-            _log.warning(NOT_IN_STEP)
-        return self.unpaired >= _OPENING_SETS
 
     def frame(self, colour: Any, depth: Any, stamp_ns: int, frame_id: str) -> Frame:
         """Return what `read` gave, with depth aligned to colour."""

@@ -3,8 +3,10 @@
 import logging
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
@@ -12,15 +14,15 @@ from tea_perception.core.errors import InputError
 from tea_perception.frames.depth_units import MILLIMETRE
 from tea_perception.frames.frame import NS
 from tea_perception.frames.pose import Pose
-from tea_perception.sources import bag_writer
 from tea_perception.sources.bag_file import BagFile
-from tea_perception.sources.bag_topics import CameraTopics
+from tea_perception.sources.bag_topics import CameraTopics, find_camera
+from tea_perception.streams import encoding
 from tea_perception.streams.decoding import decode_depth
 from tea_perception.streams.messages import Message, pose_of, stamp_of
 
 COLOUR_FRAME = "camera_color_optical_frame"
 DEPTH_FRAME = "camera_depth_optical_frame"
-NOT_IN_STEP = (
+_NOT_IN_STEP = (
     "this recording's colour and depth sensors are not in step, so each image is paired with "
     "the depth that arrived nearest to it. Its points hold only if the camera stood still."
 )
@@ -46,11 +48,11 @@ def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int 
         to_colour, to_depth = (_from_reference(first(f"{s}/tf/.+")) for s in (colour, depth))
     except (KeyError, ValueError) as error:
         raise InputError(f"this RealSense recording's calibration is unusable: {error}") from error
-    extrinsics = bag_writer.transforms(0, COLOUR_FRAME, DEPTH_FRAME, to_colour @ to_depth.inverse())
+    extrinsics = encoding.transforms(0, COLOUR_FRAME, DEPTH_FRAME, to_colour @ to_depth.inverse())
     yield "/tf_static", None, extrinsics
     for name, stream, frame in ("color", colour, COLOUR_FRAME), ("depth", depth, DEPTH_FRAME):
         info = first(f"{stream}/(info|image)/camera_info")
-        yield f"{name}/camera_info", None, replace(info, header=bag_writer.header(0, frame))
+        yield f"{name}/camera_info", None, replace(info, header=encoding.header(0, frame))
 
     beat = _depth_beat(bag, topics)
     for topic, time_ns, image in bag.read([topics.colour, topics.depth]):
@@ -67,12 +69,18 @@ def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int 
             yield (
                 "color/image",
                 time_ns,
-                replace(image, header=bag_writer.header(stamp, COLOUR_FRAME)),
+                replace(image, header=encoding.header(stamp, COLOUR_FRAME)),
             )
         else:
             metres = decode_depth(image) * np.float32(unit_m / MILLIMETRE)
-            head = bag_writer.header(stamp, DEPTH_FRAME)
-            yield "depth/image", time_ns, bag_writer.image(head, metres, "32FC1")
+            head = encoding.header(stamp, DEPTH_FRAME)
+            yield "depth/image", time_ns, encoding.image(head, metres, "32FC1")
+
+
+def is_never_in_step(path: Path) -> bool:
+    """Whether the stamps of a recording's two sensors never meet. If so, it warns."""
+    with closing(BagFile(path)) as bag:
+        return _depth_beat(bag, find_camera(bag.types)) is not None
 
 
 def _from_reference(message: Message) -> Pose:
@@ -93,5 +101,5 @@ def _depth_beat(bag: BagFile, topics: CameraTopics) -> tuple[int, int] | None:
     depths = np.array([times for topic, *times in records if topic == topics.depth])
     if len(depths) < 2 or any(np.abs(depths[:, 1] - s).min() <= _IN_STEP_NS for s in colours):
         return None
-    _log.warning(NOT_IN_STEP)
+    _log.warning(_NOT_IN_STEP)
     return int(depths[0, 0]), max(int(np.median(np.diff(depths[:, 0]))), 1)

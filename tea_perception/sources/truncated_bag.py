@@ -13,14 +13,14 @@ from rosbags.rosbag1.reader import decompressors
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.msg import get_types_from_msg, normalize_msgtype
 
-from tea_perception.sources.bag_topics import TRANSFORMS
 from tea_perception.streams.messages import Message
+from tea_perception.streams.topics import TRANSFORMS
 
 Record = tuple[str, str, int, bytes]
 """Topic, type, time in nanoseconds and serialised message."""
 
 
-class CutBag:
+class TruncatedBag:
     def __init__(self, path: Path) -> None:
         self._files = storage_files(path) if path.is_dir() else [path]
         self._ros1 = path.suffix == ".bag"

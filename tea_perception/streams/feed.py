@@ -12,7 +12,8 @@ from tea_perception.settings import Settings
 from tea_perception.streams.assembly import Assembler
 from tea_perception.streams.intake import Intake
 from tea_perception.streams.messages import Message, frame_of, pose_of, stamp_of
-from tea_perception.streams.pairing import COLOUR, DEPTH, went_back
+from tea_perception.streams.pairing import went_back
+from tea_perception.streams.topics import COLOUR, DEPTH
 from tea_perception.streams.transform_gaps import TransformGaps
 from tea_perception.streams.transforms import MissingTransformError
 

@@ -26,6 +26,11 @@ def frame_of(message: Message) -> str:
     return str(message.header.frame_id).lstrip("/")
 
 
+def child_of(stamped: Message) -> str:
+    """Return the frame that a `TransformStamped` places, likewise."""
+    return str(stamped.child_frame_id).lstrip("/")
+
+
 def pose_of(transform: Message) -> Pose:
     """Read a `geometry_msgs/Transform`."""
     t, q = transform.translation, transform.rotation

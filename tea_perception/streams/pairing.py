@@ -4,9 +4,9 @@ from collections import deque
 from collections.abc import Callable
 
 from tea_perception.streams.messages import Message, stamp_of
+from tea_perception.streams.topics import COLOUR, DEPTH
 
 QUEUE_LENGTH = 10
-COLOUR, DEPTH = 0, 1
 
 
 class Pairer:

@@ -6,7 +6,8 @@ import numpy as np
 
 from tea_perception.frames.frame import NS
 from tea_perception.frames.pose import Pose
-from tea_perception.streams.messages import Message, frame_of, stamp_of
+from tea_perception.streams.messages import Message, child_of, stamp_of
+from tea_perception.streams.parents import Parents
 from tea_perception.streams.transforms import MissingTransformError
 
 MAX_GAP_NS = NS // 2
@@ -16,13 +17,13 @@ _STILL_RAD = 0.01
 
 class TransformGaps:
     def __init__(self) -> None:
-        self._parents: dict[str, str] = {}
+        self._parents = Parents()
         self._latest: dict[str, tuple[int, Pose]] = {}
         self._gaps: deque[tuple[str, int, int]] = deque(maxlen=1000)
 
     def add(self, stamped: Message, pose: Pose, *, static: bool) -> None:
-        child, stamp = stamped.child_frame_id.lstrip("/"), stamp_of(stamped)
-        self._parents[child] = frame_of(stamped)
+        child, stamp = child_of(stamped), stamp_of(stamped)
+        self._parents.add(stamped, static=static)
         before_ns, before = self._latest.get(child, (stamp, pose))
         if static or stamp < before_ns:
             return
@@ -35,22 +36,21 @@ class TransformGaps:
             self._gaps.append((child, before_ns, stamp))
 
     def forget_motion(self) -> None:
+        self._parents.moving.clear()
         self._latest.clear()
         self._gaps.clear()
 
     def check(self, target: str, source: str, stamp_ns: int) -> None:
         """Refuse a stamp inside a gap of any link between two frames."""
         for child, start, end in self._gaps:
-            if start < stamp_ns < end and child in self._ancestry(target) ^ self._ancestry(source):
+            if start < stamp_ns < end and self._joins(child, target, source):
                 raise MissingTransformError(
                     f"no transform of {child!r} came for {(end - start) / NS:.1f} s while it "
                     f"moved, so its place at {stamp_ns / NS:.3f} s is unknown. Publish it faster.",
                     too_old=True,
                 )
 
-    def _ancestry(self, frame: str) -> set[str]:
-        frames = set()
-        while frame not in frames:
-            frames.add(frame)
-            frame = self._parents.get(frame, frame)
-        return frames
+    def _joins(self, child: str, target: str, source: str) -> bool:
+        """Whether the link above `child` lies on the way from one frame to the other."""
+        ancestry = self._parents.ancestry
+        return (child in ancestry(target)) != (child in ancestry(source))

@@ -7,7 +7,8 @@ from scipy.spatial.transform import Rotation
 from tea_perception.core.errors import InputError
 from tea_perception.frames.frame import NS
 from tea_perception.frames.pose import Pose
-from tea_perception.streams.messages import Message, frame_of, pose_of, stamp_of
+from tea_perception.streams.messages import Message, child_of, frame_of, pose_of, stamp_of
+from tea_perception.streams.parents import Parents
 
 HISTORY_NS = 10 * NS
 MAX_SAMPLES = 20_000
@@ -25,18 +26,21 @@ class MissingTransformError(InputError):
 
 class TransformTree:
     def __init__(self) -> None:
-        self._static: dict[str, tuple[str, Pose]] = {}
-        self._moving: dict[str, tuple[str, list[int], list[Message]]] = {}
+        self._parents = Parents()
+        self._static: dict[str, Pose] = {}
+        self._moving: dict[str, tuple[list[int], list[Message]]] = {}
 
     def add_transform(self, stamped: Message, *, static: bool) -> None:
         """Take in a `TransformStamped`."""
-        parent, child = frame_of(stamped), stamped.child_frame_id.lstrip("/")
+        child = child_of(stamped)
         if static:
-            self._static[child] = (parent, pose_of(stamped.transform))
+            self._static[child] = pose_of(stamped.transform)
+        elif self._parents.moving.get(child) != frame_of(stamped):
+            self._moving[child] = [], []
+        self._parents.add(stamped, static=static)
+        if static:
             return
-        if child not in self._moving or self._moving[child][0] != parent:
-            self._moving[child] = (parent, [], [])
-        _, stamps, transforms = self._moving[child]
+        stamps, transforms = self._moving[child]
         stamp = stamp_of(stamped)
         at = bisect_left(stamps, stamp)
         end = at + (stamps[at : at + 1] == [stamp])
@@ -47,16 +51,16 @@ class TransformTree:
     def forget_motion(self) -> None:
         """Drop all but the static transforms, which are sent only once."""
         self._moving.clear()
+        self._parents.moving.clear()
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
         """Return the pose of `source` in `target` at the stamp. It never extrapolates."""
-        up, down = self._ancestry(source), self._ancestry(target)
+        up, down = self._parents.ancestry(source), self._parents.ancestry(target)
         common = next((frame for frame in up if frame in down), None)
         if common is None:
-            links = self._static | self._moving
-            known = sorted({*links, *(link[0] for link in links.values())})
             raise MissingTransformError(
-                f"no transform connects {source!r} to {target!r}; the known frames are {known}"
+                f"no transform connects {source!r} to {target!r}; "
+                f"the known frames are {self._parents.frames()}"
             )
 
         def in_common(chain: list[str]) -> Pose:
@@ -67,18 +71,10 @@ class TransformTree:
 
         return in_common(down).inverse() @ in_common(up)
 
-    def _ancestry(self, frame: str) -> list[str]:
-        chain = [frame]
-        while link := self._moving.get(chain[-1]) or self._static.get(chain[-1]):
-            if link[0] in chain:
-                raise InputError(f"the transforms form a loop through {link[0]!r}")
-            chain.append(link[0])
-        return chain
-
     def _link(self, child: str, stamp_ns: int) -> Pose:
         if child not in self._moving:
-            return self._static[child][1]
-        parent, stamps, transforms = self._moving[child]
+            return self._static[child]
+        parent, (stamps, transforms) = self._parents.moving[child], self._moving[child]
         if not stamps[0] <= stamp_ns <= stamps[-1]:
             raise MissingTransformError(
                 f"the transform from {parent!r} to {child!r} is known from {stamps[0] / NS:.3f} "

@@ -4,22 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.transform import Rotation, Slerp
 
 from support.scenes import CAMERA
-from tea_perception import Camera, InputError, Pose
-from tea_perception.sources import bag_writer
+from tea_perception import Camera, InputError
+from tea_perception.streams import encoding
 from tea_perception.streams.messages import camera_of
-from tea_perception.streams.transforms import MissingTransformError, TransformTree
 
 D405 = Camera(1280, 720, 653.8, 653.1, 652.4, 361.8, (-0.0518, 0.0564, -0.0008, 0.0014, -0.0187))
 FISHEYE = replace(D405, distortion=(0.02, -0.01, 0.003, 0.0), model="equidistant")
-INFO = bag_writer.camera_info(bag_writer.header(0, "optical"), CAMERA)
-
-
-def random_pose(seed):
-    rng = np.random.default_rng(seed)
-    return Pose(Rotation.from_rotvec(rng.normal(size=3)).as_matrix(), rng.normal(size=3))
+INFO = encoding.camera_info(encoding.header(0, "optical"), CAMERA)
 
 
 def test_a_distorted_d405_agrees_with_its_sdk_to_a_tenth_of_a_millimetre():
@@ -77,27 +70,3 @@ def test_an_all_zero_rectification_means_none():
 def test_a_calibration_that_cannot_be_right_is_refused(change, words):
     with pytest.raises(InputError, match=words):
         camera_of(replace(INFO, **change))
-
-
-@given(st.integers(0, 999), st.floats(0, 1))
-def test_a_chain_of_transforms_is_interpolated_at_the_stamp(seed, share):
-    early, late, mount, other = (random_pose([seed, n]) for n in range(4))
-    tree = TransformTree()
-    for stamp, parent, child, pose, static in [
-        (2000, "world", "arm", late, False),
-        (1000, "world", "arm", early, False),
-        (0, "arm", "camera", mount, True),
-        (0, "world", "base", other, True),
-    ]:
-        tree.add_transform(
-            bag_writer.transforms(stamp, parent, child, pose).transforms[0], static=static
-        )
-    share = round(share, 3)
-    turn = Slerp([0, 1], Rotation.from_matrix([early.rotation, late.rotation]))(share)
-    point = np.array([0.1, -0.2, 0.3])
-    in_world = turn.apply(mount.rotation @ point + mount.translation)
-    in_world += (1 - share) * early.translation + share * late.translation
-    found = tree.lookup("base", "camera", 1000 + round(1000 * share)).apply(point)
-    np.testing.assert_allclose(other.rotation @ found + other.translation, in_world, atol=1e-9)
-    with pytest.raises(MissingTransformError):
-        tree.lookup("base", "camera", 2001)

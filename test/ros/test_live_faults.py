@@ -13,7 +13,7 @@ from sensor_msgs.msg import Image
 from support.rig import ids, positions, values
 from support.scenes import OPTICAL, assert_cuts, view
 from tea_perception.ros.common.conversion import from_rosbags, header
-from tea_perception.sources.bag_writer import messages_of
+from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import stamp_of
 
 
@@ -53,7 +53,7 @@ def test_compressed_depth_is_found_under_its_topic(rig, intake):
     def send():
         messages = rig.next_messages()
         packed = dict(messages_of(view(index=rig.index), compressed=True))
-        messages["depth/image"] = from_rosbags(packed["/camera/depth/image/compressedDepth"])
+        messages["depth/image"] = from_rosbags(packed["depth/image"])
         rig.send(messages)
 
     rig.start(intake=intake, target_frame="world")

@@ -24,8 +24,8 @@ from support.recordings import (
 )
 from support.scenes import CAMERA, OPTICAL, assert_cuts, pipeline, view
 from tea_perception import Camera, InputError, Pipeline, Pose, Settings, open_source
-from tea_perception.sources import bag_writer
 from tea_perception.sources.bag_writer import write_bag, write_messages
+from tea_perception.streams import encoding
 
 WRITERS = {"mcap": write_messages, "db3": write_sqlite, "bag": write_ros1}
 
@@ -82,11 +82,11 @@ def test_float_depth_with_nan_and_infinities_gives_the_same_cuts(bag):
 @pytest.mark.parametrize("lens", [CAMERA, Camera(424, 240, 290.0, 290.0, 210.0, 121.0)])
 def test_unaligned_depth_is_registered_even_at_equal_resolution(bag, lens):
     frame, offset = view(), np.array([0.015, 0, 0])
-    head = bag_writer.header(frame.stamp_ns, "depth_optical")
-    depth = bag_writer.image(head, view(x=offset[0], camera=lens).depth_m, "32FC1")
-    link = bag_writer.transforms(0, OPTICAL, "depth_optical", Pose(np.eye(3), offset))
+    head = encoding.header(frame.stamp_ns, "depth_optical")
+    depth = encoding.image(head, view(x=offset[0], camera=lens).depth_m, "32FC1")
+    link = encoding.transforms(0, OPTICAL, "depth_optical", Pose(np.eye(3), offset))
     extra = [
-        ("/camera/depth/camera_info", 1, bag_writer.camera_info(head, lens)),
+        ("/camera/depth/camera_info", 1, encoding.camera_info(head, lens)),
         ("/tf_static", 1, link),
     ]
     path = bag(extra + changed(records([frame]), DEPTH, lambda _: depth))

@@ -6,7 +6,6 @@ from support.commands import python
 from support.recordings import write_folder
 from support.scenes import CAMERA, view
 from tea_perception import InputError, open_source
-from tea_perception.core.files import replacing
 from tea_perception.frames.image_files import read_rgb, upright_size
 
 
@@ -60,7 +59,7 @@ def test_oversized_input_is_refused_within_caps_on_memory_and_time(tmp_path):
 import pathlib, re, resource, sys
 from tea_perception import InputError, Settings
 from tea_perception.frames.image_files import read_rgb
-from tea_perception.training.formats import labelme, yolo
+from tea_perception.labels.formats import labelme, yolo
 used = 1024 * int(re.search(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[1])
 resource.setrlimit(resource.RLIMIT_AS, (used + 10**8,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
@@ -77,11 +76,3 @@ for suffix, read in readers.items():
         print(error)
 """
     assert python(code, tmp_path).count("over the limit") == 4
-
-
-def test_a_failed_write_leaves_the_good_file_in_place(tmp_path):
-    (path := tmp_path / "picks.json").write_text("good")
-    with pytest.raises(KeyboardInterrupt), replacing(path) as scratch:
-        scratch.write_text("ha")
-        raise KeyboardInterrupt
-    assert [file.read_text() for file in tmp_path.iterdir()] == ["good"]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from support.encodings import CASES, HEAD, RGB
 from tea_perception import InputError
-from tea_perception.sources.bag_writer import image
 from tea_perception.streams.decoding import decode_colour, decode_depth
+from tea_perception.streams.encoding import image
 
 
 @pytest.mark.parametrize("name", CASES)

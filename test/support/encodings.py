@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from tea_perception.sources.bag_writer import TYPES, header, image
 from tea_perception.streams.decoding import decode_colour, decode_depth
+from tea_perception.streams.encoding import TYPES, header, image
 
 HEAD = header(1, "camera_optical")
 # Smooth and the same in each pair of columns, so that lossy encodings can come close.

@@ -12,7 +12,8 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
 from support.scenes import pipeline, view
 from tea_perception import Settings, open_source
-from tea_perception.sources.bag_writer import TYPES, header, messages_of
+from tea_perception.sources.bag_writer import recorded_messages
+from tea_perception.streams.encoding import TYPES, header
 
 WORLD = Settings(target_frame="world")
 COLOUR, DEPTH, INFO = "/camera/color/image", "/camera/depth/image", "/camera/color/camera_info"
@@ -24,7 +25,7 @@ def records(frames=None, **options):
     return [
         (topic, frame.stamp_ns, message)
         for frame in frames
-        for topic, message in messages_of(frame, **options)
+        for topic, message in recorded_messages(frame, **options)
     ]
 
 

@@ -21,7 +21,7 @@ from support.scenes import THREE, view
 from tea_perception.ros.common.camera_publisher import CameraPublisher
 from tea_perception.ros.common.conversion import from_rosbags
 from tea_perception.ros.harness.listener import Listener, record_of
-from tea_perception.sources.bag_writer import messages_of
+from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import stamp_of
 
 ROOT = Path(__file__).parents[2]
@@ -81,7 +81,7 @@ class Rig:
 
     def messages(self, frame, **options):
         pairs = messages_of(frame, **options)
-        return {topic.removeprefix("/camera/"): from_rosbags(m) for topic, m in pairs}
+        return {topic: from_rosbags(m) for topic, m in pairs}
 
     def next_messages(self, shoots=THREE, change=lambda frame: frame, **options):
         self.index += 1

@@ -9,8 +9,8 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from tea_perception.core.errors import InputError
-from tea_perception.sources.bag_topics import COMPRESSED_IMAGE, IMAGE
 from tea_perception.streams.messages import Message
+from tea_perception.streams.topics import COMPRESSED_IMAGE, IMAGE, TRANSPORTS
 
 
 class _Offer(NamedTuple):
@@ -102,8 +102,7 @@ class Input:
 
 def image_input(node: Node, name: str, receive: Callable[[Message], None]) -> Input:
     # A queue of one drops the backlog before it is even deserialised.
-    transport = "compressedDepth" if name.startswith("depth") else "compressed"
-    return Input(node, name, Image, receive, transports=(transport,))
+    return Input(node, name, Image, receive, transports=(TRANSPORTS[name],))
 
 
 def _older_d405_name(topic: str) -> str:

@@ -25,10 +25,10 @@ from tea_perception.ros.picking.outputs import Outputs
 from tea_perception.ros.picking.summary import summary
 from tea_perception.ros.replay.link import Follower
 from tea_perception.settings import Settings
-from tea_perception.sources.bag import IMAGES, INFOS
 from tea_perception.streams.feed import Feed
 from tea_perception.streams.intake import Intake
 from tea_perception.streams.messages import Message, stamp_of
+from tea_perception.streams.topics import IMAGES, INFOS
 
 CHECK_PERIOD_S = 0.1
 _QUEUE = 100

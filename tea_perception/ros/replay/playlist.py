@@ -11,8 +11,8 @@ from tea_perception.frames.frame import NS, Frame
 from tea_perception.ros.common.conversion import from_rosbags
 from tea_perception.settings import Settings
 from tea_perception.sources.bag import camera_messages
-from tea_perception.sources.bag_writer import messages_of
 from tea_perception.sources.folder import FOLDER_RATE_HZ, is_frame_folder, read_folder
+from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import Message
 
 _MAX_PAUSE_S = 5.0
@@ -52,4 +52,4 @@ def _stamped_from_now(frames: Iterator[Frame]) -> Iterator[Entry]:
         stamped = replace(frame, stamp_ns=start_ns + number * NS // FOLDER_RATE_HZ)
         for index, (topic, message) in enumerate(messages_of(stamped)):
             gap_s = 0 if index else 1 / FOLDER_RATE_HZ
-            yield Entry(topic.removeprefix("/camera/"), gap_s, from_rosbags(message))
+            yield Entry(topic, gap_s, from_rosbags(message))
