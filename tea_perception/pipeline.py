@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError
+from tea_perception.core.reasons import by_name
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
 from tea_perception.locating.locate import locate
-from tea_perception.picking.choose import choose
-from tea_perception.picking.order import Route
+from tea_perception.picking.choose import Chooser
+from tea_perception.picking.cut import max_leaves
 from tea_perception.picking.picks import Result
 from tea_perception.settings import Settings
 from tea_perception.streams.pairing import went_back
@@ -36,7 +37,7 @@ class Pipeline:
         self.seconds: dict[str, float] = {}
         """What each stage took on the last frame."""
         self._tracked = tracked
-        self._tracker = Tracker()
+        self._tracker, self._chooser = Tracker(), Chooser()
         self._stamp_ns: int | None = None
         self._frame_id = ""
         self.reset()
@@ -54,33 +55,28 @@ class Pipeline:
         clock = [time.perf_counter()]
         shoots = self.detect(frame.rgb, settings.threshold)
         clock.append(time.perf_counter())
-        observations, abstained = locate(shoots, frame, settings)
+        observations, unlocated = locate(shoots, frame, settings, max_leaves(settings))
         clock.append(time.perf_counter())
-        self._tracker.update(observations, frame, settings)
+        tracks = self._tracker.update(observations, frame, settings, self._chooser.pins(settings))
         clock.append(time.perf_counter())
-        picks, withheld = choose(self._tracker, self._route, frame, settings)
+        picks, withheld = self._chooser.choose(tracks, frame, settings)
         clock.append(time.perf_counter())
         stages = ("detect", "locate", "track", "choose")
         self.seconds = {name: clock[n + 1] - clock[n] for n, name in enumerate(stages)}
-
-        withheld += abstained
-        if picks and not len(observations) and not frame.has_depth(settings.min_depth):
-            # Remembered picks cannot be checked, and an arm is probably among them.
-            withheld["blind"], picks = len(picks), ()
-        return Result(frame.stamp_ns, frame_id, picks, shoots, withheld)
+        return Result(frame.stamp_ns, frame_id, picks, shoots, by_name(withheld + unlocated))
 
     def picked(self, pick_id: str) -> None:
         """Retire a pick. Neither it nor the stub that it leaves is offered again."""
-        self._tracker.mark_picked(pick_id)
+        self._chooser.mark_picked(pick_id)
 
     def failed(self, pick_id: str) -> None:
         """Defer a pick by `retry_delay`, or give it up after `max_attempts`."""
-        self._tracker.mark_failed(pick_id, self.settings)
+        self._chooser.mark_failed(pick_id, self.settings)
 
     def reset(self) -> None:
         """Forget every shoot. Ids are not used again."""
         self._tracker.reset()
-        self._route = Route()
+        self._chooser.reset()
         self._stamp_ns, self._frame_id = None, ""
 
     def _check_placement(self, frame: Frame) -> None:

@@ -68,7 +68,7 @@ def usual_positions(frame: Frame, result: Result) -> Floats:
     """Return (picks, 3 methods, 3). Each method is given our cut's pixel, and only finds depth."""
     pose, positions = frame.output.pose, []
     for pick in result.picks:
-        box = result.shoots.xyxy[np.abs(result.shoots.score - pick.score).argmin()]
+        box = result.shoots.xyxy[pick.detection]
         cut = frame.camera.project(pose.inverse().apply(pick.position))
         x1, y1, x2, y2 = box.astype(int)
         inside = frame.depth_m[y1 : y2 + 1, x1 : x2 + 1]

@@ -5,12 +5,12 @@ from collections import Counter
 import numpy as np
 
 from tea_perception.core.arrays import outer, unit
+from tea_perception.core.reasons import Reason
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
 from tea_perception.locating import uncertainty
 from tea_perception.locating.body_depth import measure_bodies
 from tea_perception.locating.observations import Observations
-from tea_perception.picking.cut import leaves_taken
 from tea_perception.settings import Settings
 
 DISPARITY_NOISE_PX = 0.08
@@ -23,8 +23,13 @@ def depth_noise_m(frame: Frame, settings: Settings) -> float:
     return settings.depth_noise or DISPARITY_NOISE_PX / (focal_px * settings.stereo_baseline)
 
 
-def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observations, Counter[str]]:
-    """Return the shoots that have enough depth, in the optical frame, and why others had not."""
+def locate(
+    shoots: Shoots, frame: Frame, settings: Settings, max_leaves: int
+) -> tuple[Observations, Counter[Reason]]:
+    """Return the shoots that have enough depth, in the optical frame, and why others had not.
+
+    The covariance is that of a shoot's lowest node, counting no more than `max_leaves` leaves.
+    """
     if not len(shoots):
         return Observations.empty(), Counter()
     assert shoots.keypoints is not None and shoots.mask is not None
@@ -39,7 +44,7 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observatio
     top, lowest = keypoints[:, 0], keypoints[rows, seen + 1]
     covered = uncertainty.covered_share(frame, top, lowest)
     grades = uncertainty.allowing_for_hidden_leaves(shoots.grade_probabilities, covered)
-    node = rows, leaves_taken(grades.argmax(1), settings) + 1
+    node = rows, np.minimum(grades.argmax(1), max_leaves) + 1
     crowded = uncertainty.crowding(shoots.xyxy)
     distrust = uncertainty.distrust(shoots.score, points.visible[node], covered, crowded)
     covariance = uncertainty.node_covariance(
@@ -56,14 +61,16 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> tuple[Observatio
     sideways = unit(base - tip)[:, ::-1] * (1, -1)
     half_width_px = np.abs(np.einsum("nki,ni->nk", corners - base[:, None], sideways)).mean(1)
     observations = Observations(
-        keypoints,
-        covariance + bias,
-        bias,
-        camera.deproject(bodies.pixel_xy - 0.5, bodies.depth_m),
-        half_width_px * pixel_m,
-        grades,
-        shoots.score,
+        keypoints=keypoints,
+        covariance=covariance + bias,
+        bias=bias,
+        body=camera.deproject(bodies.pixel_xy - 0.5, bodies.depth_m),
+        radius=half_width_px * pixel_m,
+        grade_probabilities=grades,
+        score=shoots.score,
+        floor_m=np.full(len(shoots), uncertainty.WEIGHTS.floor_mm / 1000),
+        detection=rows,
     )
     far = bodies.found & (bodies.depth_m > settings.max_depth)
-    abstained = Counter(no_depth=int((~bodies.found).sum()), too_far=int(far.sum()))
-    return observations[bodies.found & ~far], +abstained
+    unlocated = {Reason.NO_DEPTH: int((~bodies.found).sum()), Reason.TOO_FAR: int(far.sum())}
+    return observations[bodies.found & ~far], Counter(unlocated)

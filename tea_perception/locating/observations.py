@@ -1,12 +1,14 @@
 """Shoots in 3D."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tea_perception.core.arrays import Floats, Ints, Rows
 from tea_perception.core.grades import GRADES, KEYPOINTS
 from tea_perception.frames.pose import Pose
+
+UNSEEN = -1
 
 
 @dataclass(frozen=True)
@@ -25,11 +27,24 @@ class Observations(Rows):
     """How far the leaves reach from the stem."""
     grade_probabilities: Floats
     score: Floats
+    floor_m: Floats
+    """σ that the shoot repeats in every view. No filter may weigh it, so `covariance` omits it."""
+    detection: Ints
+    """Its row in the newest frame's `Shoots`, or `UNSEEN`."""
 
     @classmethod
     def empty(cls) -> "Observations":
-        shapes = [(len(KEYPOINTS), 3), (3, 3), (3, 3), (3,), (), (len(GRADES),), ()]
-        return cls(*(np.empty((0, *shape)) for shape in shapes))
+        return cls(
+            keypoints=np.empty((0, len(KEYPOINTS), 3)),
+            covariance=np.empty((0, 3, 3)),
+            bias=np.empty((0, 3, 3)),
+            body=np.empty((0, 3)),
+            radius=np.empty(0),
+            grade_probabilities=np.empty((0, len(GRADES))),
+            score=np.empty(0),
+            floor_m=np.empty(0),
+            detection=np.empty(0, int),
+        )
 
     @property
     def grade(self) -> Ints:
@@ -43,12 +58,10 @@ class Observations(Rows):
     def moved(self, pose: Pose) -> "Observations":
         """Return the same shoots in the pose's parent frame."""
         turn = pose.rotation
-        return Observations(
-            pose.apply(self.keypoints),
-            turn @ self.covariance @ turn.T,
-            turn @ self.bias @ turn.T,
-            pose.apply(self.body),
-            self.radius,
-            self.grade_probabilities,
-            self.score,
+        return replace(
+            self,
+            keypoints=pose.apply(self.keypoints),
+            covariance=turn @ self.covariance @ turn.T,
+            bias=turn @ self.bias @ turn.T,
+            body=pose.apply(self.body),
         )

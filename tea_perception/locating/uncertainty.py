@@ -83,8 +83,3 @@ def node_covariance(
     along = (WEIGHTS.along * spread_m) ** 2 + (WEIGHTS.scatter * scatter_m) ** 2 + noise_m**2
     across = (WEIGHTS.across * spread_m)[:, None, None] ** 2 * (np.eye(3) - ray)
     return across + along[:, None, None] * ray + outer(axis * WEIGHTS.stem * spread_m[:, None])
-
-
-def floor_covariance() -> Floats:
-    """Return the error that a shoot repeats in every view, which no filter should weigh."""
-    return (WEIGHTS.floor_mm / 1000) ** 2 * np.eye(3)

@@ -7,7 +7,6 @@ import numpy as np
 from tea_perception.core.arrays import Floats, Ints, Rows, length, outer, unit
 from tea_perception.core.grades import GRADES
 from tea_perception.locating.observations import Observations
-from tea_perception.locating.uncertainty import floor_covariance
 from tea_perception.settings import Settings
 
 _LEAVES = np.arange(len(GRADES))
@@ -23,15 +22,15 @@ class Cuts(Rows):
     """The grade that the cut takes."""
 
 
-def leaves_taken(seen: Ints, settings: Settings) -> Ints:
-    standard = settings.pick_standard
-    return np.minimum(seen, GRADES.index(standard)) if standard else seen
+def max_leaves(settings: Settings) -> int:
+    """Return the most leaves that a cut takes."""
+    return GRADES.index(settings.pick_standard or GRADES[-1])
 
 
 def place_cuts(shoots: Observations, settings: Settings) -> Cuts:
     """Cut below the lowest node taken, and never past half of the internode under it."""
     rows, seen = np.arange(len(shoots)), shoots.grade
-    taken = leaves_taken(seen, settings)
+    taken = np.minimum(seen, max_leaves(settings))
     tip, nodes = shoots.keypoints[:, 0], shoots.keypoints[:, 1:]
     node = nodes[rows, taken]
     # The whole shoot gives a far steadier direction than the few pixels of one internode.
@@ -39,7 +38,7 @@ def place_cuts(shoots: Observations, settings: Settings) -> Cuts:
     internode = length(node - nodes[rows, np.minimum(taken + 1, seen)])
     offset = np.minimum(settings.cut_offset, np.where(seen > taken, internode / 2, np.inf))
     # If the leaves were miscounted, the cut belongs under another node.
-    elsewhere = nodes[:, leaves_taken(_LEAVES, settings)] - node[:, None]
+    elsewhere = nodes[:, np.minimum(_LEAVES, max_leaves(settings))] - node[:, None]
     doubt = np.einsum("ng,ngij->nij", shoots.grade_probabilities, outer(elsewhere))
-    covariance = shoots.covariance + doubt + floor_covariance()
+    covariance = shoots.covariance + doubt + shoots.floor_m[:, None, None] ** 2 * np.eye(3)
     return Cuts(node - axis * offset[:, None], axis, covariance, taken)

@@ -32,6 +32,8 @@ class Pick:
     """How far the leaves reach from the stem."""
     seen_ns: int
     """The stamp of its last sighting."""
+    detection: int | None = None
+    """Its row in the `shoots` of its `Result`, or None if that frame did not show it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, outer, unit
-from tea_perception.locating.observations import Observations
+from tea_perception.frames.frame import NS
+from tea_perception.locating.observations import UNSEEN, Observations
 
 SHARED_ERROR = 0.5
 """The share of a sighting's variance that the next one repeats, since it sees much the same."""
@@ -16,7 +17,10 @@ _OUTLIER_SIGMAS = 2.0
 
 @dataclass(frozen=True)
 class Tracks(Rows):
+    """Only the tracker changes its table; the next stage reads it."""
+
     number: Ints
+    """Ascending, and never used again."""
     shoot: Observations
     """The best estimate so far."""
     filtered: Floats
@@ -32,12 +36,6 @@ class Tracks(Rows):
     confirmed: Bools
     gone: Bools
     """Depth has shown free space in its place since it was last seen."""
-    approach: Floats
-    """(N, 3) from the cut towards the tool; zero until chosen."""
-    clearance: Floats
-    failures: Ints
-    deferred_until_ns: Ints
-    picked: Bools
 
     @classmethod
     def start(cls, seen: Observations, first_number: int, stamp_ns: int) -> "Tracks":
@@ -53,12 +51,19 @@ class Tracks(Rows):
             seen_ns=np.full(count, stamp_ns, np.int64),
             confirmed=np.zeros(count, bool),
             gone=np.zeros(count, bool),
-            approach=np.zeros((count, 3)),
-            clearance=np.zeros(count),
-            failures=np.zeros(count, int),
-            deferred_until_ns=np.zeros(count, np.int64),
-            picked=np.zeros(count, bool),
         )
+
+    @classmethod
+    def empty(cls) -> "Tracks":
+        return cls.start(Observations.empty(), 0, 0)
+
+    @property
+    def in_view(self) -> Bools:
+        """Which the newest frame showed."""
+        return self.shoot.detection != UNSEEN
+
+    def seen_within(self, seconds: float, now_ns: int) -> Bools:
+        return now_ns - self.seen_ns <= seconds * NS
 
     def sight(self, rows: Ints, seen: Observations, stamp_ns: int) -> None:
         """Take the new sightings as they are, for a frame that moves with the camera."""

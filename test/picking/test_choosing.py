@@ -3,8 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, pipeline, settled, view
-from tea_perception import InputError, Placement, Pose
+from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, exact, pipeline, settled, view
+from tea_perception import InputError, Placement, Pose, Settings
+from tea_perception.locating.locate import locate
+from tea_perception.picking.choose import Chooser
+from tea_perception.tracking.tracker import Tracker
 
 
 def test_the_reach_box_is_judged_in_its_own_frame():
@@ -56,3 +59,16 @@ def test_the_order_is_short_and_does_not_reshuffle():
     for index in range(3, 9):
         picks = pipe.process(view(row[::-1], index, rng.uniform(-0.02, 0.02))).picks
         assert [pick.id for pick in picks] == [pick.id for pick in first]
+
+
+def test_choosing_and_feedback_leave_the_tracks_alone():
+    frame, settings, chooser = view(), Settings(target_frame="world", confirm_frames=1), Chooser()
+    seen, _ = locate(exact(frame.rgb), frame, settings, 3)
+    tracks = Tracker().update(seen, frame, settings, chooser.pins(settings))
+    for column in [*vars(tracks).values(), *vars(tracks.shoot).values()]:
+        if isinstance(column, np.ndarray):
+            column.flags.writeable = False
+    (first, second, third), _ = chooser.choose(tracks, frame, settings)
+    chooser.mark_picked(first.id)
+    chooser.mark_failed(second.id, settings)
+    assert [pick.id for pick in chooser.choose(tracks, frame, settings)[0]] == [third.id]

@@ -8,7 +8,6 @@ from support.manual import DOCS, parameter_rows, table
 from tea_perception import Settings
 from tea_perception.ros.gazebo_node import GazeboSettings
 from tea_perception.ros.health_node import HealthSettings
-from tea_perception.ros.picking.summary import REMEDIES
 from tea_perception.ros.realsense_node import RealSenseSettings
 from tea_perception.ros.replay_node import ReplaySettings
 from tea_perception.sources.opening import BUNDLED
@@ -78,11 +77,6 @@ def test_the_realsense_nodes_table_is_what_it_publishes(rig, real_data):
     wanted = documented("realsense_node", "Published")
     rig.until(lambda: running(rig, "realsense_node", "Published") == wanted)
     assert not running(rig, "realsense_node", "Subscribed")
-
-
-def test_every_reason_to_withhold_is_explained():
-    page = (DOCS / "troubleshooting.md").read_text()
-    assert not [reason for reason in REMEDIES if f"`{reason}`" not in page]
 
 
 def test_every_link_leads_to_a_file():

@@ -121,7 +121,9 @@ def test_a_shoot_is_gone_only_where_depth_shows_free_space():
 def test_a_blind_camera_offers_nothing_and_forgets_nothing():
     pipe = pipeline()
     before = settled(pipe)
-    assert not pipe.process(blind(view(index=3))).picks
+    result = pipe.process(blind(view(index=3)))
+    assert not result.picks
+    assert result.withheld == {"blind": 3, "no_depth": 3}
     assert ids(pipe.process(view(index=4))) == ids(before)
 
 
@@ -159,4 +161,32 @@ def test_memory_stays_bounded_along_an_endless_row(monkeypatch):
         near = [Shoot((0.04 * n, 0, 0)) for n in range(index // 2 - 3, index // 2 + 4)]
         result = pipe.process(view(near, index, 0.02 * index))
     assert len(result.picks) >= 6
-    assert len(pipe._tracker.tracks) <= 21
+    assert len(pipe._tracker._tracks) <= 21
+
+
+def test_a_pick_names_its_detection_only_while_the_frame_shows_it():
+    pipe = pipeline()
+    settled(pipe)
+    result = pipe.process(view([THREE[2], replace(THREE[1], detected=False), THREE[0]], 3))
+    assert [pick.detection for pick in by_x(result.picks)] == [1, None, 0]
+
+
+def test_a_stub_moves_with_the_scene_in_the_cameras_own_frame():
+    others = [Shoot((x, 0, 0)) for x in (-0.1, -0.06, 0.1)]
+    pipe = pipeline(target_frame="", pick_standard="1")
+    for index in range(3):
+        result = pipe.process(view([*others, Shoot((0, 0, 0), 3)], index, placed=False))
+    pipe.picked(ids(result)[2])
+    result = pipe.process(view([*others, Shoot((0, 0, 0), 1)], 3, 0.015, placed=False))
+    assert len(result.picks) == 3
+    assert not result.withheld
+
+
+def test_feedback_stays_with_its_shoot_when_earlier_tracks_are_forgotten():
+    pipe = pipeline(id_lifetime=1.0, retry_delay=60.0)
+    _, deferred, offered = ids(settled(pipe))
+    pipe.failed(deferred)
+    for index in range(3, 20):
+        result = pipe.process(view(THREE[1:], index))
+    assert ids(result) == [offered]
+    assert result.withheld == {"deferred": 1}

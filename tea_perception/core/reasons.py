@@ -1,0 +1,39 @@
+"""Why a shoot gives no pick."""
+
+from collections import Counter
+from enum import Enum
+
+
+class Reason(Enum):
+    """The value is the name that users see."""
+
+    remedy: str
+
+    def __new__(cls, name: str, remedy: str = "") -> "Reason":
+        reason = object.__new__(cls)
+        reason._value_, reason.remedy = name, remedy
+        return reason
+
+    NO_DEPTH = "no_depth", "check the camera's range and exposure, and that depth is aligned"
+    TOO_FAR = "too_far", "move closer, or raise max_depth; check that float depth is in metres"
+    UNCONFIRMED = "unconfirmed", "hold the view for confirm_frames frames"
+    GONE = "gone", "move on, since they are no longer there"
+    DOUBLED = "doubled", "leave them, since another track speaks for each shoot"
+    GIVEN_UP = "given_up", "call tea/reset to have them offered again"
+    DEFERRED = "deferred", "wait for retry_delay"
+    BELOW_STANDARD = "below_standard", "let them grow, or lower pick_standard"
+    OUT_OF_REACH = (
+        "out_of_reach",
+        "move the base, or check reach_frame, reach_min and reach_max",
+    )
+    UNCERTAIN = (
+        "uncertain",
+        "move closer or sideways, set a pick_standard, or check tool_tolerance and the noise "
+        "parameters",
+    )
+    BLIND = "blind", "back the camera off"
+
+
+def by_name(counts: Counter[Reason]) -> Counter[str]:
+    """Return the counts above zero, under the names that users see."""
+    return Counter({reason.value: count for reason, count in counts.items() if count})

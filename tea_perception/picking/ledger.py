@@ -1,0 +1,38 @@
+"""What choosing remembers of each track: its approach, and what a planner said of it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows
+
+
+@dataclass(frozen=True)
+class Ledger(Rows):
+    """Its rows are those of the tracks that it follows."""
+
+    number: Ints
+    approach: Floats
+    """(N, 3) from the cut towards the tool; zero until chosen."""
+    clearance: Floats
+    failures: Ints
+    deferred_until_ns: Ints
+    picked: Bools
+
+    @classmethod
+    def blank(cls, numbers: Ints) -> "Ledger":
+        count = len(numbers)
+        return cls(
+            number=numbers,
+            approach=np.zeros((count, 3)),
+            clearance=np.zeros(count),
+            failures=np.zeros(count, int),
+            deferred_until_ns=np.zeros(count, np.int64),
+            picked=np.zeros(count, bool),
+        )
+
+    def following(self, numbers: Ints) -> "Ledger":
+        """Return the ledger of the next frame's tracks: some of these, and then new ones."""
+        known = np.count_nonzero(numbers <= self.number.max(initial=-1))
+        kept = self[np.searchsorted(self.number, numbers[:known])]
+        return Ledger.join([kept, Ledger.blank(numbers[known:])])
