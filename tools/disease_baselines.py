@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Floats
-from tea_perception.detection.suppression import box_iou
+from tea_perception.core.boxes import box_iou
 from tea_perception.evaluation.evaluate import evaluate
 from tea_perception.frames.image_files import read_rgb, upright_size
 from tea_perception.health.findings import Findings

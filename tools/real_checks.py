@@ -13,10 +13,10 @@ import numpy as np
 
 from tea_perception import open_source
 from tea_perception.core.arrays import Floats, Pixels, length
+from tea_perception.core.boxes import long_side
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
-from tea_perception.detection.suppression import long_side
 from tea_perception.evaluation.mistakes import pair_boxes
 from tea_perception.frames.image_files import images_in, read_rgb, write_rgb
 from tea_perception.labels.data_sets import read_split

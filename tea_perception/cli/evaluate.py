@@ -8,6 +8,8 @@ from tea_perception.cli.flags import add_model_flags, settings_from
 from tea_perception.core.errors import needs_extra
 from tea_perception.core.files import refuse_writing_into
 from tea_perception.evaluation.any_model import AnyModel
+from tea_perception.labels.data_sets import describe
+from tea_perception.labels.layouts import read_for
 from tea_perception.output import records
 
 
@@ -23,15 +25,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     with needs_extra("train", "evaluating"):
         from tea_perception.evaluation import evaluate, report
-        from tea_perception.labels import data_sets
-        from tea_perception.training import tasks
 
     settings = settings_from(arguments)
     refuse_writing_into(arguments.data, [arguments.json, arguments.draw])
     model = AnyModel(settings.model, settings.device)
-    images = tasks.read_for(model.info, arguments.data, arguments.split)
+    images = read_for(model.info, arguments.data, arguments.split)
     evaluation, outcomes = evaluate.evaluate_model(model, images, settings.threshold)
-    print(f"{data_sets.describe(images, model.info.classes)}\n{evaluation.table()}")
+    print(f"{describe(images, model.info.classes)}\n{evaluation.table()}")
     with records.writing(arguments.json) as write:
         write(asdict(evaluation))
     if arguments.draw:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tea_perception.core.errors import needs_extra
 from tea_perception.core.files import refuse_overwriting
 from tea_perception.evaluation.any_model import AnyModel
+from tea_perception.labels.layouts import read_for
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -21,13 +22,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     with needs_extra("train", "exporting"):
         from tea_perception.evaluation import evaluate
-        from tea_perception.training import export, tasks
+        from tea_perception.training import export
 
     refuse_overwriting([arguments.out], [arguments.model])
     threshold = arguments.threshold
     if arguments.data:
         model = AnyModel(arguments.model)
-        images = tasks.read_for(model.info, arguments.data, "val")
+        images = read_for(model.info, arguments.data, "val")
         threshold = evaluate.evaluate_model(model, images)[0].best_threshold
     info = export.export(arguments.model, arguments.out, threshold)
     print(f"wrote {arguments.out}, with threshold {info.threshold:g}")

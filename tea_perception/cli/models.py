@@ -4,8 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tea_perception.evaluation.any_model import AnyModel
-from tea_perception.models.catalogue import listing
-from tea_perception.models.model_info import SHIPPED_ONNX
+from tea_perception.models.catalogue import SHIPPED_ONNX, listing
 
 
 def add_arguments(parser: ArgumentParser) -> None:

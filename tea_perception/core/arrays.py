@@ -1,6 +1,6 @@
 """Names for the array types that the package passes around, and tables made of them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -12,6 +12,7 @@ Ints = NDArray["np.integer[Any]"]
 # The stubs of OpenCV, and of NumPy's reductions, lose these two element types.
 Bools = NDArray[Any]
 Pixels = NDArray[Any]
+NamedArrays = Mapping[str, NDArray[Any]]
 
 R = TypeVar("R", bound="Rows")
 

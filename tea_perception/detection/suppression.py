@@ -6,32 +6,13 @@ from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
 from tea_perception.core.arrays import Bools, Floats, Ints, length
+from tea_perception.core.boxes import box_iou
 
 SAME_SHOOT_IOU = 0.45
 MERGE_IOU = 0.55
 MAX_SHOOTS = 2000
 SAME_JOINT = 0.3
 """Points nearer than this, in lengths of the longer bud, are one place on one shoot."""
-
-
-def box_overlap(a: Floats, b: Floats) -> Floats:
-    """Return the area that (..., 4) `xyxy` boxes share, pair by pair."""
-    width = np.minimum(a[..., 2], b[..., 2]) - np.maximum(a[..., 0], b[..., 0])
-    height = np.minimum(a[..., 3], b[..., 3]) - np.maximum(a[..., 1], b[..., 1])
-    return np.maximum(width, 0) * np.maximum(height, 0)
-
-
-def box_area(xyxy: Floats) -> Floats:
-    return (xyxy[..., 2] - xyxy[..., 0]) * (xyxy[..., 3] - xyxy[..., 1])
-
-
-def long_side(xyxy: Floats) -> Floats:
-    return (xyxy[:, 2:] - xyxy[:, :2]).max(1)
-
-
-def box_iou(a: Floats, b: Floats) -> Floats:
-    shared = box_overlap(a, b)
-    return shared / (box_area(a) + box_area(b) - shared + 1e-9)
 
 
 def best_of_each(xyxy: Floats, score: Floats, threshold: float) -> Ints:

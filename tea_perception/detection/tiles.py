@@ -6,9 +6,10 @@ from itertools import product
 import numpy as np
 
 from tea_perception.core.arrays import Bools, Floats, Ints, Pixels
+from tea_perception.core.boxes import box_area, box_overlap, long_side
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Keypoints, Shoots
-from tea_perception.detection.suppression import best_of_each, box_area, box_overlap, long_side
+from tea_perception.detection.suppression import best_of_each
 
 TILE_ABOVE_PX = 2048
 TILE_PX = 1280

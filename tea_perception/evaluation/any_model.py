@@ -1,6 +1,7 @@
 """One way to put photographs to a model of any task, for the commands that take them all."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -12,7 +13,8 @@ from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.tiles import detect_photograph
 from tea_perception.health.findings import Findings
 from tea_perception.health.inspector import Inspector
-from tea_perception.models.backends import load_backend
+from tea_perception.models.backends import Backend, load_backend
+from tea_perception.models.catalogue import Task
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.output import drawing, records
 
@@ -30,18 +32,31 @@ class Answer(Protocol):
     def draw(self, rgb: Pixels) -> Pixels: ...
 
 
+Ask = Callable[[Pixels, float], Answer]
+
+
 class AnyModel:
     """By default the shipped shoot model."""
 
     def __init__(self, model: str | Path = "", device: str = "cpu") -> None:
         backend = load_backend(model, device, threads=2)
-        self.info = backend.info
-        self._runner = Detector(backend) if self.info.grades_shoots else Inspector(backend)
+        self.info, self._ask = backend.info, _ASKERS[backend.info.task](backend)
 
     def __call__(self, rgb: Pixels, threshold: float = 0.0) -> Answer:
-        if isinstance(self._runner, Detector):
-            return _Graded(detect_photograph(self._runner, rgb, threshold))
-        return _Inspected(self._runner(rgb, threshold), self.info, self._runner.classifies)
+        return self._ask(rgb, threshold)
+
+
+def _grader(backend: Backend) -> Ask:
+    detector = Detector(backend)
+    return lambda rgb, threshold: _Graded(detect_photograph(detector, rgb, threshold))
+
+
+def _inspector(backend: Backend) -> Ask:
+    inspect = Inspector(backend)
+    return lambda rgb, threshold: _Inspected(inspect(rgb, threshold), backend.info)
+
+
+_ASKERS = {Task.GRADING: _grader, Task.DETECTION: _inspector, Task.CLASSIFICATION: _inspector}
 
 
 @dataclass(frozen=True)
@@ -68,13 +83,12 @@ class _Graded:
 class _Inspected:
     findings: Findings
     info: ModelInfo
-    classified: bool
 
     def summary(self) -> str:
         names = [self.info.classes[category] for category in self.findings.category]
         if not names:
             return "nothing passes the threshold"
-        if self.classified:
+        if self.info.task is Task.CLASSIFICATION:
             return f"{names[0]}, score {self.findings.score[0]:.2f}"
         return ", ".join(f"{count} of {name}" for name, count in Counter(names).most_common())
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from tea_perception.core.arrays import Floats, Ints
-from tea_perception.detection.suppression import box_iou
+from tea_perception.core.boxes import box_iou
 from tea_perception.health.findings import Findings
 from tea_perception.labels.labelled import LabelledImage
 

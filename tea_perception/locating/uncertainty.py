@@ -10,8 +10,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Floats, outer, unit
+from tea_perception.core.boxes import box_area, box_overlap
 from tea_perception.core.grades import GRADES
-from tea_perception.detection.suppression import box_area, box_overlap
 from tea_perception.frames.frame import Frame
 
 

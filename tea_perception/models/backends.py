@@ -1,30 +1,19 @@
 """What a back end must do, and which one a model file needs."""
 
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError, needs_extra
-from tea_perception.models.model_info import SHIPPED_ONNX, ModelInfo
-
-
-class Outputs(NamedTuple):
-    """N candidates before suppression, in the pixels of the network's input."""
-
-    xyxy: Floats
-    score: Floats
-    grade_probabilities: Floats
-    keypoints_xyz: Floats
-    visible: Floats
-    spread_px: Floats
-    mask_logits: Floats
+from tea_perception.models.catalogue import SHIPPED_ONNX
+from tea_perception.models.model_info import ModelInfo
 
 
 class Backend(Protocol):
     info: ModelInfo
 
-    def run(self, rgb: Pixels, threshold: float) -> tuple[Floats, ...]:
-        """Map (H, W, 3), both multiples of 32, to the model's outputs: `Outputs` for shoots."""
+    def run(self, inputs: NamedArrays) -> NamedArrays:
+        """Map a model's inputs to its outputs, under the names that its architecture gives them."""
 
 
 def load_backend(model: str | Path, device: str, threads: int) -> Backend:

@@ -5,7 +5,10 @@ from enum import Enum
 from pathlib import Path
 
 from tea_perception.core.errors import InputError
-from tea_perception.models.model_info import SHIPPED_WEIGHTS, SHOOT_ARCHITECTURE, ModelInfo
+
+SHOOT_ARCHITECTURE = "improved-yolov7-tiny"
+SHIPPED_ONNX = Path(__file__).parents[1] / "weights" / "tea_shoots.onnx"
+SHIPPED_WEIGHTS = SHIPPED_ONNX.with_suffix(".safetensors")
 
 
 class Task(Enum):
@@ -86,12 +89,10 @@ ARCHITECTURES = {
 }
 
 
-def architecture_of(info: ModelInfo) -> Architecture:
-    if info.architecture not in ARCHITECTURES:
-        raise InputError(
-            f"this release has no architecture {info.architecture!r}. Upgrade tea_perception."
-        )
-    return ARCHITECTURES[info.architecture]
+def architecture_named(name: str) -> Architecture:
+    if name not in ARCHITECTURES:
+        raise InputError(f"this release has no architecture {name!r}. Upgrade tea_perception.")
+    return ARCHITECTURES[name]
 
 
 def listing() -> str:

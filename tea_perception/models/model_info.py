@@ -8,11 +8,9 @@ from typing import Any
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
+from tea_perception.models.catalogue import SHOOT_ARCHITECTURE, Task, architecture_named
 
 FORMAT_VERSION = 1
-SHOOT_ARCHITECTURE = "improved-yolov7-tiny"
-SHIPPED_ONNX = Path(__file__).parents[1] / "weights" / "tea_shoots.onnx"
-SHIPPED_WEIGHTS = SHIPPED_ONNX.with_suffix(".safetensors")
 _KEY = "tea_perception"
 
 
@@ -34,12 +32,12 @@ class ModelInfo:
     format_version: int = FORMAT_VERSION
 
     @property
-    def grades_shoots(self) -> bool:
-        return self.architecture == SHOOT_ARCHITECTURE
+    def task(self) -> Task:
+        return architecture_named(self.architecture).task
 
     def describe(self) -> str:
         shape, classes = f"width {self.width:g}", ", ".join(self.classes)
-        if self.grades_shoots:
+        if self.task is Task.GRADING:
             shape += f", CBAM at {self.cbam}, {self.pooling}"
             classes = f"grades {classes}; heads: {', '.join(('boxes', *self.trained_heads))}"
         else:

@@ -4,9 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
-import numpy as np
-
-from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError
 from tea_perception.models.model_info import ModelInfo
 
@@ -66,7 +64,7 @@ class OnnxBackend:
             raise missing
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.info = ModelInfo.from_metadata(metadata, path)
+        self._outputs = [output.name for output in self._session.get_outputs()]
 
-    def run(self, rgb: Pixels, threshold: float) -> tuple[Floats, ...]:
-        inputs = {"rgb": rgb[None], "threshold": np.array(threshold, np.float32)}
-        return tuple(self._session.run(None, inputs))
+    def run(self, inputs: NamedArrays) -> NamedArrays:
+        return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import torch
 
-from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError
 from tea_perception.models.weights import load_network
 from tea_perception.networks.inference import InferenceGraph
@@ -19,8 +19,10 @@ class TorchBackend:
         torch.set_num_threads(threads)
         network, self.info = load_network(path)
         self._graph, self._device = InferenceGraph(network).to(device), device
+        self._inputs, self._outputs = list(network.example_inputs()), network.OUTPUTS
 
     @torch.inference_mode()
-    def run(self, rgb: Pixels, threshold: float) -> tuple[Floats, ...]:
-        outputs = self._graph(torch.from_numpy(rgb)[None].to(self._device), torch.tensor(threshold))
-        return tuple(output.cpu().numpy() for output in outputs)
+    def run(self, inputs: NamedArrays) -> NamedArrays:
+        tensors = (torch.from_numpy(inputs[name]).to(self._device) for name in self._inputs)
+        outputs = (output.cpu().numpy() for output in self._graph(*tensors))
+        return dict(zip(self._outputs, outputs, strict=True))

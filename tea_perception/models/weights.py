@@ -10,7 +10,7 @@ from torch import Tensor
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.files import replacing
-from tea_perception.models.catalogue import architecture_of
+from tea_perception.models.catalogue import architecture_named
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.networks import architectures
 from tea_perception.networks.network import Network
@@ -31,8 +31,10 @@ def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
 
 def build_network(info: ModelInfo) -> Network:
     """Return the network with random weights. Only its own architecture is imported."""
-    kind: type[Network] = resolve_name(f"{architectures.__name__}.{architecture_of(info).network}")
-    return kind.described_by(info)
+    kind: type[Network] = resolve_name(
+        f"{architectures.__name__}.{architecture_named(info.architecture).network}"
+    )
+    return kind.described_by(len(info.classes), info.width, info.cbam, info.pooling)
 
 
 def load_network(path: Path) -> tuple[Network, ModelInfo]:

@@ -10,6 +10,6 @@ class InferenceGraph(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, rgb: Tensor, threshold: Tensor) -> tuple[Tensor, ...]:
-        """Map (1, H, W, 3) bytes and a scalar to the network's `OUTPUTS`."""
-        return self.network.candidates(rgb, threshold)
+    def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
+        """Map the like of the network's `example_inputs` to its `OUTPUTS`."""
+        return self.network.candidates(*inputs)

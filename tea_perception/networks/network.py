@@ -1,26 +1,12 @@
 """What the training loop, the exporter and the torch back end need of an architecture."""
 
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
+import torch
 from torch import Tensor, nn
 
-from tea_perception.models.model_info import ModelInfo
 from tea_perception.networks.losses.box_losses import BoxLoss
-
-Raw = tuple[Tensor, ...]
-
-
-class Targets(NamedTuple):
-    """The N labels of a batch. NaN marks what is missing. A classifier has one an image."""
-
-    image: Tensor  # (N,) index into the batch
-    xyxy: Tensor  # (N, 4)
-    category: Tensor  # (N,) index into the model's classes
-    share: Tensor  # (N,) of the object that shows
-    keypoints: Tensor  # (N, 5, 4): x, y, depth behind the body in pixel widths, visible
-    mask: Tensor  # (B, H/2, W/2) in 0..1
-    remembered: Raw | None = None
-    """The outputs of the network as it was before this run, to stand in for missing labels."""
+from tea_perception.networks.losses.targets import Raw, Targets
 
 
 class Network(nn.Module):
@@ -28,13 +14,22 @@ class Network(nn.Module):
 
     OUTPUTS: ClassVar[tuple[str, ...]] = ("xyxy", "class_scores")
     """The names of what `candidates` returns."""
+    FREE_AXES: ClassVar[dict[str, dict[int, str]]] = {"rgb": {1: "height", 2: "width"}}
+    """The axes of each input whose size an exported model leaves open."""
     BFLOAT16_ON_CPU: ClassVar[bool] = True
     """Whether it trains faster so, on a CPU that has the instructions."""
 
     @classmethod
-    def described_by(cls, info: ModelInfo) -> "Network":
-        """Return one with random weights."""
-        return cls(len(info.classes), info.width)
+    def described_by(cls, classes: int, width: float, cbam: str, pooling: str) -> "Network":
+        """Return one with random weights. An architecture ignores the choices that it lacks."""
+        return cls(classes, width)
+
+    def example_inputs(self) -> dict[str, Tensor]:
+        """Return arguments for `candidates`, in order, under the names that a back end takes."""
+        return {
+            "rgb": torch.zeros(1, 96, 128, 3, dtype=torch.uint8),
+            "threshold": torch.tensor(0.0),
+        }
 
     def losses(self, raw: Raw, targets: Targets, box_loss: BoxLoss) -> dict[str, Tensor]:
         """Return the weighted terms, whose sum is the loss."""

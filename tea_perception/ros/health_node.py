@@ -96,7 +96,7 @@ def _load(settings: HealthSettings) -> Inspector:
     if not settings.model:
         raise InputError(f"health_node needs a model. {HOW_TO_TRAIN}")
     backend = load_backend(settings.model, settings.device, settings.threads)
-    if backend.info.grades_shoots:
+    if backend.info.task not in Inspector.TASKS:
         raise InputError(f"{settings.model} grades shoots, and finds no diseases. {HOW_TO_TRAIN}")
     return Inspector(backend)
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from tea_perception.core.arrays import Floats, Ints, Pixels
+from tea_perception.core.boxes import box_area, box_overlap
 from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
 from tea_perception.training.photometry import relight
@@ -143,6 +144,5 @@ def _screen(
 
 def _overlaps(a: Floats, b: Floats) -> Ints:
     """Count, for each box of `a`, the boxes of `b` that cover a fair part of either."""
-    sides = np.minimum(a[:, None, 2:], b[:, 2:]) - np.maximum(a[:, None, :2], b[:, :2])
-    smaller = np.minimum((a[:, 2:] - a[:, :2]).prod(1)[:, None], (b[:, 2:] - b[:, :2]).prod(1))
-    return (sides.clip(min=0).prod(2) > 0.15 * smaller).sum(1)
+    smaller = np.minimum(box_area(a)[:, None], box_area(b))
+    return (box_overlap(a[:, None], b) > 0.15 * smaller).sum(1)

@@ -30,19 +30,19 @@ def export(source: Path, target: Path, threshold: float | None = None) -> ModelI
         return info
     if target.suffix != ".onnx":
         raise InputError(f"{target} must end in .onnx or .safetensors")
-    buffer = io.BytesIO()
+    buffer, inputs = io.BytesIO(), network.example_inputs()
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but the newer one stores source paths in the model.
         warnings.simplefilter("ignore")
         torch.onnx.export(
             InferenceGraph(network).eval(),
-            (torch.zeros(1, 96, 128, 3, dtype=torch.uint8), torch.tensor(0.0)),
+            tuple(inputs.values()),
             buffer,  # type: ignore[arg-type]
             dynamo=False,
             opset_version=OPSET,
-            input_names=["rgb", "threshold"],
+            input_names=list(inputs),
             output_names=list(network.OUTPUTS),
-            dynamic_axes={"rgb": {1: "height", 2: "width"}},
+            dynamic_axes=network.FREE_AXES,
         )
     # ONNX Runtime hands TensorRT only those parts of a graph whose inputs have a stated shape.
     model = onnx.shape_inference.infer_shapes(buffer.getvalue(), data_prop=True)

@@ -17,18 +17,17 @@ from tea_perception.labels.data_sets import describe
 from tea_perception.labels.labelled import LabelledImage
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.models.weights import build_network, load_network
-from tea_perception.networks.losses.box_losses import box_loss_named
-from tea_perception.networks.network import Network, Targets
-from tea_perception.training.marks import Marks
+from tea_perception.networks.network import Network
 from tea_perception.training.optimiser import Optimiser
-from tea_perception.training.photographs import load_photographs
-from tea_perception.training.plan import Plan, teaches_cuts
+from tea_perception.training.plan import Plan
 from tea_perception.training.run_folder import MODEL, Checkpoint, new_folder
-from tea_perception.training.tasks import Crops, teaching_of
+from tea_perception.training.tasks import TEACHINGS
 from tea_perception.training.team import Team, joined
 
 CHECKPOINT_STEPS = 100
 AVERAGE_DECAY = 0.998
+_LESSON = "box_loss"
+"""The name of the lesson's state in a checkpoint."""
 
 
 def start(folder: Path | None, plan: Plan, info: ModelInfo) -> Path:
@@ -39,11 +38,11 @@ def start(folder: Path | None, plan: Plan, info: ModelInfo) -> Path:
     splits = [source.read(info) for source in plan.sources]
     plan = replace(plan, recipe=replace(recipe, steps=recipe.steps_for(sum(map(len, splits)))))
     parts = dict.fromkeys(("network", "average"), network.state_dict())
-    if "keypoints" in info.trained_heads and not teaches_cuts(splits):
+    if "keypoints" in set(info.trained_heads) - TEACHINGS[info.task].heads(splits):
         parts["memory"] = network.state_dict()
     first = Checkpoint(plan, plan.info_after(info, splits), 0, parts | {"optimiser": {}})
     with joined() as team:
-        return _Run(folder, first, team).train(splits)
+        return _Run(folder, first, splits, team).train()
 
 
 def resume(folder: Path) -> Path:
@@ -51,42 +50,42 @@ def resume(folder: Path) -> Path:
     checkpoint = Checkpoint.read(folder)
     splits = [source.read(checkpoint.info) for source in checkpoint.plan.sources]
     with joined() as team:
-        return _Run(folder, checkpoint, team).train(splits)
+        return _Run(folder, checkpoint, splits, team).train()
 
 
 class _Run:
-    def __init__(self, folder: Path, checkpoint: Checkpoint, team: Team) -> None:
+    def __init__(
+        self, folder: Path, checkpoint: Checkpoint, splits: list[list[LabelledImage]], team: Team
+    ) -> None:
         self.folder, self.team, self.device = folder, team, team.device
         self.plan, self.info, self.step = checkpoint.plan, checkpoint.info, checkpoint.step
-        blank = build_network(self.info).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.networks: dict[str, Network] = {}
-        for name in checkpoint.parts.keys() - {"optimiser", "box_loss"}:
-            self.networks[name] = copy.deepcopy(blank).train(name == "network")
-            self.networks[name].load_state_dict(checkpoint.parts[name])
-        self.optimiser = Optimiser(self.networks["network"], self.plan.recipe)
-        self.optimiser.restore(checkpoint.parts["optimiser"])
-        self.box_loss = box_loss_named(self.plan.recipe.box_loss, self.plan.recipe.crop)
-        self.box_loss.to(self.device).load_state_dict(checkpoint.parts.get("box_loss", {}), False)
-
-    def train(self, splits: list[list[LabelledImage]]) -> Path:
-        recipe, team = self.plan.recipe, self.team
+        recipe = self.plan.recipe
         if recipe.batch % team.size:
             raise InputError(f"batch {recipe.batch} does not divide among {team.size} processes")
         for source, split in zip(self.plan.sources, splits, strict=True):
             if team.leads:
                 print(f"{source.folder}: {describe(split, self.info.classes)}", flush=True)
-        network = team.share(self.networks["network"])
+        blank = build_network(self.info).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.networks: dict[str, Network] = {}
+        for name in checkpoint.parts.keys() - {"optimiser", _LESSON}:
+            self.networks[name] = copy.deepcopy(blank).train(name == "network")
+            self.networks[name].load_state_dict(checkpoint.parts[name])
+        self.optimiser = Optimiser(self.networks["network"], recipe)
+        self.optimiser.restore(checkpoint.parts["optimiser"])
         shares = np.array([source.share for source in self.plan.sources])
-        photographs = load_photographs(splits, recipe.input_size, tiled=self.info.grades_shoots)
-        cropper = teaching_of(self.info).crops(
-            photographs, (shares / shares.sum()).tolist(), recipe
-        )
+        teaching = TEACHINGS[self.info.task]
+        self.lesson = teaching.lesson(splits, (shares / shares.sum()).tolist(), recipe)
+        self.lesson.state.to(self.device).load_state_dict(checkpoint.parts.get(_LESSON, {}), False)
+
+    def train(self) -> Path:
+        recipe, team = self.plan.recipe, self.team
+        network = team.share(self.networks["network"])
         losses: dict[str, float] = {}
         self._save()
         bar = tqdm(total=recipe.steps, initial=self.step, mininterval=1, disable=not team.leads)
         with bar, _deferred_signals() as interruptions:
             while self.step < recipe.steps and not interruptions:
-                terms = self._losses(network, *self._batch(cropper))
+                terms = self._losses(network)
                 self._learn(torch.stack(list(terms.values())).sum())
                 for name, term in terms.items():
                     losses[name] = 0.99 * losses.get(name, term.item()) + 0.01 * term.item()
@@ -102,33 +101,21 @@ class _Run:
             raise KeyboardInterrupt
         return self.folder / MODEL
 
-    def _batch(self, cropper: Crops) -> tuple[Tensor, Targets]:
-        # Seeding by step makes a resumed run see the crops that it would have seen.
-        recipe = self.plan.recipe
-        crops = [
-            cropper.crop(np.random.default_rng([recipe.seed, self.step, index]))
+    def _losses(self, network: nn.Module) -> dict[str, Tensor]:
+        # Seeding by step makes a resumed run see the samples that it would have seen.
+        recipe, own = self.plan.recipe, self.networks["network"]
+        rngs = [
+            np.random.default_rng([recipe.seed, self.step, index])
             for index in range(self.team.rank, recipe.batch, self.team.size)
         ]
-        images, masks, parts = zip(*crops, strict=True)
-        marks = Marks.join(parts)
-        image = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
-        arrays = (image, marks.xyxy, marks.category, marks.share, marks.keypoints, np.stack(masks))
-        tensors = (torch.from_numpy(array).to(self.device) for array in arrays)
-        targets = Targets._make(
-            [*(t.float() if t.is_floating_point() else t for t in tensors), None]
-        )
-        return torch.from_numpy(np.stack(images)).to(self.device), targets
-
-    def _losses(self, network: nn.Module, rgb: Tensor, targets: Targets) -> dict[str, Tensor]:
-        own = self.networks["network"]
+        inputs, targets = self.lesson.batch(rngs, self.device)
         # Without hardware for it, bfloat16 is far slower than float32.
         half = own.BFLOAT16_ON_CPU and torch.cpu._is_avx512_bf16_supported()
         with torch.autocast(self.device.type, torch.bfloat16, half or self.device.type == "cuda"):
-            raw = network(rgb)
-            if "memory" in self.networks:
-                with torch.no_grad():
-                    targets = targets._replace(remembered=self.networks["memory"](rgb))
-        return own.losses(tuple(part.float() for part in raw), targets, self.box_loss)
+            raw = network(*inputs)
+            with torch.no_grad():
+                remembered = self.networks["memory"](*inputs) if "memory" in self.networks else None
+        return self.lesson.losses(own, tuple(part.float() for part in raw), targets, remembered)
 
     def _learn(self, loss: Tensor) -> None:
         network = self.networks["network"]
@@ -139,7 +126,7 @@ class _Run:
         self.optimiser.step(self.plan.recipe.rate_at(self.step))
         self.step += 1
         network.anneal(self.step / self.plan.recipe.steps)
-        self.team.agree(self.box_loss.buffers())
+        self.team.agree(self.lesson.state.buffers())
         decay, current = min(AVERAGE_DECAY, self.step / (self.step + 10)), network.state_dict()
         for name, mean in self.networks["average"].state_dict().items():
             if mean.is_floating_point():
@@ -149,7 +136,7 @@ class _Run:
         if self.team.leads:
             parts = {name: network.state_dict() for name, network in self.networks.items()}
             parts["optimiser"] = self.optimiser.state()
-            parts["box_loss"] = self.box_loss.state_dict()
+            parts[_LESSON] = self.lesson.state.state_dict()
             Checkpoint(self.plan, self.info, self.step, parts).write(self.folder)
 
 

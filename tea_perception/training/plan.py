@@ -4,15 +4,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from tea_perception.core.errors import InputError
 from tea_perception.frames.image_files import images_in
 from tea_perception.labels.corrections import apply_corrections
 from tea_perception.labels.labelled import LabelledImage
+from tea_perception.labels.layouts import read_for
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.training.recipe import SHAPE_OPTIONS, Recipe
-from tea_perception.training.tasks import read_for, teaching_of
+from tea_perception.training.tasks import TEACHINGS
 
 
 @dataclass(frozen=True)
@@ -48,12 +47,7 @@ class Plan:
 
     def info_after(self, info: ModelInfo, splits: list[list[LabelledImage]]) -> ModelInfo:
         """Return a model's description with this run added."""
-        heads, teaching = set(info.trained_heads), teaching_of(info)
-        labels = (label for split in splits for image in split for label in image.labels)
-        if info.grades_shoots and any(label.polygons for label in labels):
-            heads.add("mask")
-        if info.grades_shoots and teaches_cuts(splits):
-            heads.add("keypoints")
+        teaching = TEACHINGS[info.task]
         # Names only: a model gets passed around, and paths tell of the machine that made it.
         data = [
             {
@@ -70,12 +64,6 @@ class Plan:
         return replace(
             info,
             input_size=self.recipe.input_size,
-            trained_heads=tuple(sorted(heads)),
+            trained_heads=tuple(sorted({*info.trained_heads, *teaching.heads(splits)})),
             provenance=(*info.provenance, {"data": data, "recipe": recipe}),
         )
-
-
-def teaches_cuts(splits: list[list[LabelledImage]]) -> bool:
-    """Whether any keypoint has a depth, without which no cut can be placed."""
-    labels = (label for split in splits for image in split for label in image.labels)
-    return any(np.isfinite(label.keypoints[:, 2]).any() for label in labels)

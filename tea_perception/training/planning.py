@@ -7,12 +7,13 @@ from typing import Any
 
 from tea_perception.core.errors import InputError
 from tea_perception.labels.classes import Collector
-from tea_perception.models.catalogue import ARCHITECTURES
-from tea_perception.models.model_info import SHOOT_ARCHITECTURE, ModelInfo
+from tea_perception.labels.layouts import LAYOUTS
+from tea_perception.models.catalogue import ARCHITECTURES, SHOOT_ARCHITECTURE, Task
+from tea_perception.models.model_info import ModelInfo
 from tea_perception.models.weights import load_network
 from tea_perception.training.plan import Plan, Source
 from tea_perception.training.recipe import SHAPE_OPTIONS, recipe_from
-from tea_perception.training.tasks import TEACHINGS, Teaching, teaching_of
+from tea_perception.training.tasks import TEACHINGS, Teaching
 
 BACKGROUND_SHARE = 0.05
 
@@ -51,7 +52,7 @@ def plan_run(
         _, info = load_network(initial)
         if network not in (None, info.architecture):
             raise InputError(f"{initial} is a model of {info.architecture}, not of {network}")
-        _refuse_unused(info.architecture, teaching_of(info), sources, given)
+        _refuse_unused(info.architecture, TEACHINGS[info.task], sources, given)
         recipe = recipe_from(info.architecture, "", {"input_size": info.input_size} | given)
         return Plan(sources, str(initial), recipe), info
 
@@ -61,7 +62,7 @@ def plan_run(
     info = ModelInfo(
         input_size=recipe.input_size,
         threshold=teaching.threshold,
-        classes=teaching.classes or _classes_in(sources, teaching),
+        classes=teaching.classes or _classes_in(sources, architecture.task),
         architecture=architecture.name,
         **{name: getattr(recipe, name) for name in SHAPE_OPTIONS if name not in teaching.unused},
     )
@@ -76,12 +77,12 @@ def _refuse_unused(
         raise InputError(f"--{min(unused).replace('_', '-')} does not apply to {name}")
 
 
-def _classes_in(sources: tuple[Source, ...], teaching: Teaching) -> tuple[str, ...]:
+def _classes_in(sources: tuple[Source, ...], task: Task) -> tuple[str, ...]:
     collector = Collector()
     for source in sources:
         if not source.background:
-            teaching.read(Path(source.folder), "train", collector)
-    if len(collector.classes) < teaching.least_classes:
+            LAYOUTS[task].read(Path(source.folder), "train", collector)
+    if len(collector.classes) < TEACHINGS[task].least_classes:
         raise InputError(
             f"the data has only the class {collector.classes[0]!r}, and a classifier needs two. "
             "Name the folder that holds train/ and val/, each with a folder a class."

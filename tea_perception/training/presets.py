@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tea_perception.models.model_info import SHOOT_ARCHITECTURE
+from tea_perception.models.catalogue import SHOOT_ARCHITECTURE
 
 Values = dict[str, Any]
 

@@ -2,34 +2,26 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, Pixels
-from tea_perception.core.grades import GRADES, grade_named
-from tea_perception.labels.classes import Namer, among
-from tea_perception.labels.data_sets import read_class_folders, read_split
+from tea_perception.core.grades import GRADES
 from tea_perception.labels.labelled import LabelledImage
-from tea_perception.models.catalogue import Task, architecture_of
-from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.catalogue import Task
 from tea_perception.training.augment import Cropper, WholeViews
-from tea_perception.training.marks import Marks
-from tea_perception.training.photographs import Photograph
+from tea_perception.training.lessons import CropLesson, Lesson
+from tea_perception.training.photographs import load_photographs
 from tea_perception.training.recipe import Recipe
 
-DataSets = Sequence[Sequence[Photograph]]
-
-
-class Crops(Protocol):
-    def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]: ...
+Splits = Sequence[Sequence[LabelledImage]]
 
 
 @dataclass(frozen=True)
 class Teaching:
-    read: Callable[[Path, str, Namer], list[LabelledImage]]
-    crops: Callable[[DataSets, Sequence[float], Recipe], Crops]
+    lesson: Callable[[Splits, Sequence[float], Recipe], Lesson]
+    """From the data sets and each one's share of the draws."""
+    heads: Callable[[Splits], set[str]] = lambda _: set()
+    """Which of the network's optional heads the data has labels for."""
     unused: tuple[str, ...] = ()
     """Options of `train` that mean nothing to this task."""
     classes: tuple[str, ...] = ()
@@ -39,20 +31,37 @@ class Teaching:
     """A new model's."""
 
 
+def _shoot_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
+    sets = load_photographs(splits, recipe.input_size, tiled=True)
+    crops = Cropper(sets, shares, recipe.crop, recipe.mosaic, recipe.paste, 2, screened=0.2)
+    return CropLesson(crops, recipe)
+
+
+def _lesion_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
+    sets = load_photographs(splits, recipe.input_size, tiled=False)
+    return CropLesson(Cropper(sets, shares, recipe.crop, recipe.mosaic, recipe.paste), recipe)
+
+
+def _leaf_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
+    sets = load_photographs(splits, recipe.input_size, tiled=False)
+    return CropLesson(WholeViews(sets, shares, recipe.crop), recipe)
+
+
+def _shoot_heads(splits: Splits) -> set[str]:
+    labels = [label for split in splits for image in split for label in image.labels]
+    taught = {
+        "mask": any(label.polygons for label in labels),
+        # Without a keypoint's depth, no cut can be placed.
+        "keypoints": any(np.isfinite(label.keypoints[:, 2]).any() for label in labels),
+    }
+    return {head for head, has_labels in taught.items() if has_labels}
+
+
 TEACHINGS = {
-    Task.GRADING: Teaching(
-        read_split,
-        lambda sets, shares, r: Cropper(sets, shares, r.crop, r.mosaic, r.paste, 2, screened=0.2),
-        classes=GRADES,
-    ),
-    Task.DETECTION: Teaching(
-        read_split,
-        lambda sets, shares, r: Cropper(sets, shares, r.crop, r.mosaic, r.paste),
-        unused=("cbam", "pooling", "corrections"),
-    ),
+    Task.GRADING: Teaching(_shoot_lesson, _shoot_heads, classes=GRADES),
+    Task.DETECTION: Teaching(_lesion_lesson, unused=("cbam", "pooling", "corrections")),
     Task.CLASSIFICATION: Teaching(
-        read_class_folders,
-        lambda sets, shares, r: WholeViews(sets, shares, r.crop),
+        _leaf_lesson,
         unused=(
             *("cbam", "pooling", "corrections", "background"),
             *("crop", "mosaic", "paste", "box_loss"),
@@ -61,13 +70,3 @@ TEACHINGS = {
         threshold=0.0,
     ),
 }
-
-
-def teaching_of(info: ModelInfo) -> Teaching:
-    return TEACHINGS[architecture_of(info).task]
-
-
-def read_for(info: ModelInfo, folder: Path, split: str) -> list[LabelledImage]:
-    """Read a split in the layout of a model's task, with that model's classes."""
-    named = grade_named if info.grades_shoots else among(info.classes)
-    return teaching_of(info).read(folder, split, named)

@@ -10,11 +10,13 @@ from hypothesis import strategies as st
 
 from support.commands import python
 from tea_perception import InputError
+from tea_perception.core.boxes import box_iou
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
-from tea_perception.detection.suppression import SAME_SHOOT_IOU, best_of_each, box_iou
+from tea_perception.detection.suppression import SAME_SHOOT_IOU, best_of_each
 from tea_perception.detection.tiles import detect_photograph
-from tea_perception.models.model_info import SHIPPED_ONNX, SHIPPED_WEIGHTS, ModelInfo
+from tea_perception.models.catalogue import SHIPPED_ONNX, SHIPPED_WEIGHTS
+from tea_perception.models.model_info import ModelInfo
 
 
 @pytest.mark.parametrize(

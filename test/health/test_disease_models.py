@@ -12,7 +12,7 @@ from safetensors.torch import load_file
 
 from support.commands import json_lines, python, refusal, run
 from support.leaves import SMALL, SPOTS, leaf, trained
-from tea_perception.detection.suppression import box_iou
+from tea_perception.core.boxes import box_iou
 from tea_perception.evaluation.any_model import AnyModel
 from tea_perception.models.catalogue import ARCHITECTURES
 from tea_perception.sources.opening import BUNDLED

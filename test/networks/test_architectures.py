@@ -16,7 +16,7 @@ from tea_perception.networks.architectures.yolov7_tiny import ImprovedYoloV7Tiny
 from tea_perception.networks.layers.anchors import cell_grid
 from tea_perception.networks.layers.attention import Cbam
 from tea_perception.networks.losses.box_losses import box_loss_named, iou
-from tea_perception.networks.network import Targets
+from tea_perception.networks.losses.targets import Targets
 from tea_perception.training.export import export
 from tea_perception.training.recipe import recipe_from
 
@@ -69,10 +69,13 @@ def test_it_learns_is_saved_loads_and_agrees_with_its_onnx(name, tmp_path):
     assert onnx.info == info
     for size in (160, 224), (32, 64):
         image = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
-        for wanted, found in zip(own.run(image, 0.0), onnx.run(image, 0.0), strict=True):
+        inputs = {"threshold": np.array(0, np.float32), "rgb": image[None]}
+        found = onnx.run(inputs)
+        assert tuple(found) == network.OUTPUTS
+        for output, wanted in own.run(inputs).items():
             assert wanted.size
-            np.testing.assert_allclose(found, wanted, rtol=2e-3, atol=1e-2 * wanted.std())
-        assert not len(onnx.run(image, 1.1)[0])
+            np.testing.assert_allclose(found[output], wanted, rtol=2e-3, atol=1e-2 * wanted.std())
+        assert not len(onnx.run(inputs | {"threshold": np.array(1.1, np.float32)})["xyxy"])
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from support.commands import python
 from support.leaves import leaf
 from support.rig import positions
 from tea_perception.evaluation.any_model import AnyModel
-from tea_perception.models.model_info import SHIPPED_ONNX, SHIPPED_WEIGHTS
+from tea_perception.models.catalogue import SHIPPED_ONNX, SHIPPED_WEIGHTS
 from tea_perception.ros.common.conversion import header, rgb_image
 from tea_perception.streams.messages import stamp_of
 

@@ -5,7 +5,7 @@ import pytest
 onnx = pytest.importorskip("onnx")
 pytest.importorskip("torch")
 
-from tea_perception.models.model_info import SHIPPED_WEIGHTS
+from tea_perception.models.catalogue import SHIPPED_WEIGHTS
 from tea_perception.models.onnx_backend import engine_cache
 from tea_perception.training.export import export
 

@@ -17,7 +17,8 @@ from tea_perception.networks.layers.blocks import Conv, standardise
 from tea_perception.networks.losses.assignment import assign
 from tea_perception.networks.losses.box_losses import BoxLoss
 from tea_perception.networks.losses.class_losses import distribution_focal_loss
-from tea_perception.networks.network import Network, Raw, Targets
+from tea_perception.networks.losses.targets import Raw, Targets
+from tea_perception.networks.network import Network
 
 BINS = 16
 """A box's edge lies 0 to 15 strides from its cell."""

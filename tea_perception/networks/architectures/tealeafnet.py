@@ -10,7 +10,8 @@ from tea_perception.networks.layers.blocks import Conv, standardise
 from tea_perception.networks.layers.wavelet import haar
 from tea_perception.networks.losses.box_losses import BoxLoss
 from tea_perception.networks.losses.class_losses import focal_loss
-from tea_perception.networks.network import Network, Raw, Targets
+from tea_perception.networks.losses.targets import Raw, Targets
+from tea_perception.networks.network import Network
 
 
 class Unit(NamedTuple):

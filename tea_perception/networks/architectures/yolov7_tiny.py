@@ -3,15 +3,14 @@
 import torch
 from torch import Tensor, nn
 
-from tea_perception.models.backends import Outputs
-from tea_perception.models.model_info import ModelInfo
 from tea_perception.networks.layers.anchors import STRIDES, cell_grid
 from tea_perception.networks.layers.blocks import Conv, ParallelPyramid, Pyramid, standardise
 from tea_perception.networks.layers.neck import PathAggregation
 from tea_perception.networks.layers.shoot_head import Head, MaskHead, decode, score_logits
 from tea_perception.networks.losses.box_losses import BoxLoss
 from tea_perception.networks.losses.shoot_loss import shoot_loss
-from tea_perception.networks.network import Network, Raw, Targets
+from tea_perception.networks.losses.targets import Raw, Targets
+from tea_perception.networks.network import Network
 
 
 class Elan(nn.Module):
@@ -53,11 +52,19 @@ class ImprovedYoloV7Tiny(Network, PathAggregation):
     `cbam` lists the strides of the heads that get attention. The base model has none, and `spp`.
     """
 
-    OUTPUTS = Outputs._fields
+    OUTPUTS = (
+        "xyxy",
+        "score",
+        "grade_probabilities",
+        "keypoints_xyz",
+        "visible",
+        "spread_px",
+        "mask_logits",
+    )
 
     @classmethod
-    def described_by(cls, info: ModelInfo) -> Network:
-        return cls(info.width, info.cbam, info.pooling)
+    def described_by(cls, classes: int, width: float, cbam: str, pooling: str) -> Network:
+        return cls(width, cbam, pooling)
 
     def __init__(self, width: float = 0.5, cbam: str = "8", pooling: str = "sppf") -> None:
         super().__init__()

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from tea_perception.networks.layers.anchors import STRIDES
 from tea_perception.networks.losses.box_losses import iou, nwd_iou_loss
-from tea_perception.networks.network import Targets
+from tea_perception.networks.losses.targets import Targets
 
 ANCHORS_A_LABEL = 10
 SCRAP_SHARE = 0.35

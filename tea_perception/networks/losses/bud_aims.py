@@ -11,7 +11,7 @@ from torch import Tensor
 from tea_perception.networks.layers.shoot_head import keypoints_at
 from tea_perception.networks.losses.assignment import SCRAP_SHARE, Aims
 from tea_perception.networks.losses.box_losses import iou
-from tea_perception.networks.network import Targets
+from tea_perception.networks.losses.targets import Targets
 
 _LEAST_SHARE = 0.08
 """Of a shoot that shows its bud."""

@@ -15,7 +15,7 @@ from tea_perception.networks.layers.shoot_head import (
 from tea_perception.networks.losses.assignment import assign
 from tea_perception.networks.losses.box_losses import BoxLoss
 from tea_perception.networks.losses.bud_aims import aim_at_buds, bud_size_px
-from tea_perception.networks.network import Targets
+from tea_perception.networks.losses.targets import Targets
 
 _FEW_SHOOTS = 4
 """Beyond about this many, more shoots in a crop add nothing to its weight."""
