@@ -1,5 +1,6 @@
 """From a frame to ordered picks. Live and offline runs both go through here."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,6 +12,7 @@ from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
 from tea_perception.locating.locate import locate
+from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
 from tea_perception.picking.choose import Chooser
 from tea_perception.picking.cut import max_leaves
 from tea_perception.picking.picks import Result
@@ -18,12 +20,18 @@ from tea_perception.settings import Settings
 from tea_perception.streams.pairing import went_back
 from tea_perception.tracking.tracker import Tracker
 
+_log = logging.getLogger(__name__)
+
 Detect = Callable[[Pixels, float], Shoots]
 """Maps RGB and a threshold (0 for the model's own) to shoots with keypoints and a mask."""
 
 
 class Pipeline:
-    """`tracked=False` gives each frame's own observations. `detect` stands in for the model."""
+    """`tracked=False` gives each frame's own observations.
+
+    `detect` stands in for the model, and `calibration` for the model's own. A `detect` that is no
+    `Detector` has none, and gets `FIRST_CALIBRATION` unless one is given.
+    """
 
     def __init__(
         self,
@@ -31,9 +39,11 @@ class Pipeline:
         *,
         tracked: bool = True,
         detect: Detect | None = None,
+        calibration: Calibration | None = None,
     ) -> None:
         self.settings = settings or Settings()
-        self.detect = detect or _load_detector(self.settings)
+        self.detect = detect or load_detector(self.settings)
+        self._calibration = calibration or _calibration_of(self.detect)
         self.seconds: dict[str, float] = {}
         """What each stage took on the last frame."""
         self._tracked = tracked
@@ -55,7 +65,9 @@ class Pipeline:
         clock = [time.perf_counter()]
         shoots = self.detect(frame.rgb, settings.threshold)
         clock.append(time.perf_counter())
-        observations, unlocated = locate(shoots, frame, settings, max_leaves(settings))
+        observations, unlocated = locate(
+            shoots, frame, settings, self._calibration, max_leaves(settings)
+        )
         clock.append(time.perf_counter())
         tracks = self._tracker.update(observations, frame, settings, self._chooser.pins(settings))
         clock.append(time.perf_counter())
@@ -90,7 +102,8 @@ class Pipeline:
                 )
 
 
-def _load_detector(settings: Settings) -> Detector:
+def load_detector(settings: Settings) -> Detector:
+    """Return the model that the settings name, if it can place cuts."""
     detector = Detector(settings.model, settings.device, settings.threads)
     if missing := {"keypoints", "mask"} - set(detector.info.trained_heads):
         raise InputError(
@@ -98,3 +111,14 @@ def _load_detector(settings: Settings) -> Detector:
             "grade shoots but not place cuts. Train from the shipped model, or on simulated images."
         )
     return detector
+
+
+def _calibration_of(detect: Detect) -> Calibration:
+    if not isinstance(detect, Detector):
+        return FIRST_CALIBRATION
+    if detect.info.calibration is None:
+        _log.warning(
+            "this model is not calibrated, so its covariances, and which picks are withheld, "
+            "follow another model's errors. Fit its own with `tea-perception calibrate`."
+        )
+    return detect.info.calibration or FIRST_CALIBRATION

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from tea_perception.cli import (
     benchmark,
+    calibrate,
     detect,
     evaluate,
     export,
@@ -19,7 +20,19 @@ from tea_perception.cli import (
 )
 from tea_perception.core.errors import InputError, report
 
-COMMANDS = (detect, pick, simulate, score, prelabel, train, evaluate, export, benchmark, models)
+COMMANDS = (
+    detect,
+    pick,
+    simulate,
+    score,
+    prelabel,
+    train,
+    evaluate,
+    export,
+    calibrate,
+    benchmark,
+    models,
+)
 
 
 def main(argv: Sequence[str] | None = None) -> int:

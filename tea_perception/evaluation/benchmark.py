@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from tea_perception.core.errors import InputError
-from tea_perception.detection.detector import Detector
 from tea_perception.frames.frame import NS, Frame
-from tea_perception.pipeline import Pipeline
+from tea_perception.pipeline import Pipeline, load_detector
 from tea_perception.settings import Settings
 from tea_perception.sources.looping import back_and_forth
 
@@ -55,7 +54,7 @@ class Stopwatch:
 
     def __init__(self, frames: Iterable[Frame], settings: Settings) -> None:
         self._held, self._settings = list(islice(frames, HELD_FRAMES)), settings
-        self._detector = Detector(settings.model, settings.device, settings.threads)
+        self._detector = load_detector(settings)
         self._pipeline = Pipeline(settings, detect=self._detector)
         self._frames = self._endless()
         self._laps: list[dict[str, float]] = []

@@ -11,6 +11,7 @@ from tea_perception.frames.frame import Frame
 from tea_perception.locating import uncertainty
 from tea_perception.locating.body_depth import measure_bodies
 from tea_perception.locating.observations import Observations
+from tea_perception.models.calibration import Calibration
 from tea_perception.settings import Settings
 
 DISPARITY_NOISE_PX = 0.08
@@ -24,7 +25,7 @@ def depth_noise_m(frame: Frame, settings: Settings) -> float:
 
 
 def locate(
-    shoots: Shoots, frame: Frame, settings: Settings, max_leaves: int
+    shoots: Shoots, frame: Frame, settings: Settings, calibration: Calibration, max_leaves: int
 ) -> tuple[Observations, Counter[Reason]]:
     """Return the shoots that have enough depth, in the optical frame, and why others had not.
 
@@ -43,11 +44,16 @@ def locate(
 
     top, lowest = keypoints[:, 0], keypoints[rows, seen + 1]
     covered = uncertainty.covered_share(frame, top, lowest)
-    grades = uncertainty.allowing_for_hidden_leaves(shoots.grade_probabilities, covered)
+    grades = uncertainty.allowing_for_hidden_leaves(
+        calibration, shoots.grade_probabilities, covered
+    )
     node = rows, np.minimum(grades.argmax(1), max_leaves) + 1
     crowded = uncertainty.crowding(shoots.xyxy)
-    distrust = uncertainty.distrust(shoots.score, points.visible[node], covered, crowded)
+    distrust = uncertainty.distrust(
+        calibration, shoots.score, points.visible[node], covered, crowded
+    )
     covariance = uncertainty.node_covariance(
+        calibration,
         keypoints[node],
         unit(top - lowest),
         spread_m=points.spread_px[node] * pixel_m * distrust,
@@ -68,7 +74,7 @@ def locate(
         radius=half_width_px * pixel_m,
         grade_probabilities=grades,
         score=shoots.score,
-        floor_m=np.full(len(shoots), uncertainty.WEIGHTS.floor_mm / 1000),
+        floor_m=np.full(len(shoots), calibration.floor_mm / 1000),
         detection=rows,
     )
     far = bodies.found & (bodies.depth_m > settings.max_depth)

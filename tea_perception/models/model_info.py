@@ -8,9 +8,10 @@ from typing import Any
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
+from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
 from tea_perception.models.catalogue import SHOOT_ARCHITECTURE, Task, architecture_named
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY = "tea_perception"
 
 
@@ -29,6 +30,10 @@ class ModelInfo:
     """Only the shoot network has these two choices."""
     classes: tuple[str, ...] = GRADES
     architecture: str = SHOOT_ARCHITECTURE
+    calibration: Calibration | None = None
+    """Only a shoot model has one: from `calibrate`, or from the model that it was tuned from."""
+    calibrated_on: str = ""
+    """What the calibration was fitted to, in words."""
     format_version: int = FORMAT_VERSION
 
     @property
@@ -50,6 +55,10 @@ class ModelInfo:
         for run in self.provenance:
             data = ", ".join(f"{part['name']} ({part['images']} images)" for part in run["data"])
             lines.append(f"trained for {run.get('steps_done', 0)} steps on {data}")
+        if self.calibration:
+            lines.append(f"calibrated on {self.calibrated_on}")
+        elif "keypoints" in self.trained_heads:
+            lines.append("not calibrated; see `tea-perception calibrate`")
         return "\n".join(f"  {line}" for line in lines)
 
     def to_metadata(self) -> dict[str, str]:
@@ -59,7 +68,11 @@ class ModelInfo:
     def from_metadata(cls, metadata: Mapping[str, str] | None, path: Path) -> "ModelInfo":
         try:
             values = json.loads((metadata or {})[_KEY])
+            if values["format_version"] == 1:
+                values = _from_format_1(values)
             if values["format_version"] <= FORMAT_VERSION:
+                if weights := values.pop("calibration"):
+                    values["calibration"] = Calibration(**weights)
                 values |= {k: tuple(v) for k, v in values.items() if isinstance(v, list)}
                 return cls(**values)
         except (KeyError, TypeError, ValueError) as error:
@@ -71,3 +84,12 @@ class ModelInfo:
             f"{path} has model format {values['format_version']}, but this release reads up to "
             f"{FORMAT_VERSION}. Upgrade tea_perception."
         )
+
+
+def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
+    """Format 1 held no calibration, and all its shoot models ran with the same one."""
+    values = values | {"format_version": 2, "calibration": None}
+    if values["architecture"] == SHOOT_ARCHITECTURE:
+        values["calibration"] = asdict(FIRST_CALIBRATION)
+        values["calibrated_on"] = "the errors of the model shipped with 0.1.0"
+    return values

@@ -11,7 +11,7 @@ import torch
 from tea_perception.core.errors import InputError
 from tea_perception.core.files import replacing
 from tea_perception.models.model_info import ModelInfo
-from tea_perception.models.weights import load_network, write_tensors
+from tea_perception.models.weights import load_network, read_tensors, write_tensors
 from tea_perception.networks.inference import InferenceGraph
 
 OPSET = 17
@@ -46,7 +46,19 @@ def export(source: Path, target: Path, threshold: float | None = None) -> ModelI
         )
     # ONNX Runtime hands TensorRT only those parts of a graph whose inputs have a stated shape.
     model = onnx.shape_inference.infer_shapes(buffer.getvalue(), data_prop=True)
-    onnx.helper.set_model_props(model, info.to_metadata())
-    with replacing(target) as scratch:
-        scratch.write_bytes(model.SerializeToString())
+    _write_onnx(target, model, info)
     return info
+
+
+def copy_described(source: Path, target: Path, info: ModelInfo) -> None:
+    """Copy a model file of either form with another description. Its weights stay as they are."""
+    if source.suffix.lower() == ".onnx":
+        _write_onnx(target, onnx.load_from_string(source.read_bytes()), info)
+    else:
+        write_tensors(target, read_tensors(source)[0], info.to_metadata())
+
+
+def _write_onnx(path: Path, model: onnx.ModelProto, info: ModelInfo) -> None:
+    onnx.helper.set_model_props(model, info.to_metadata())
+    with replacing(path) as scratch:
+        scratch.write_bytes(model.SerializeToString())

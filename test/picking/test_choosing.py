@@ -6,6 +6,7 @@ import pytest
 from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, exact, pipeline, settled, view
 from tea_perception import InputError, Placement, Pose, Settings
 from tea_perception.locating.locate import locate
+from tea_perception.models.calibration import FIRST_CALIBRATION
 from tea_perception.picking.choose import Chooser
 from tea_perception.tracking.tracker import Tracker
 
@@ -63,7 +64,7 @@ def test_the_order_is_short_and_does_not_reshuffle():
 
 def test_choosing_and_feedback_leave_the_tracks_alone():
     frame, settings, chooser = view(), Settings(target_frame="world", confirm_frames=1), Chooser()
-    seen, _ = locate(exact(frame.rgb), frame, settings, 3)
+    seen, _ = locate(exact(frame.rgb), frame, settings, FIRST_CALIBRATION, 3)
     tracks = Tracker().update(seen, frame, settings, chooser.pins(settings))
     for column in [*vars(tracks).values(), *vars(tracks.shoot).values()]:
         if isinstance(column, np.ndarray):

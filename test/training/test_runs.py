@@ -17,8 +17,10 @@ from safetensors.torch import load_file
 
 from support.commands import json_lines, refusal, run
 from tea_perception import Pipeline, Settings
+from tea_perception.cli import main
 from tea_perception.detection.detector import Detector
 from tea_perception.evaluation.mistakes import pair_boxes
+from tea_perception.models.calibration import FIRST_CALIBRATION
 from tea_perception.sources.opening import BUNDLED
 from tea_perception.training import loop
 from tea_perception.training.run_folder import Checkpoint
@@ -55,6 +57,7 @@ def test_fine_tuning_on_boxes_alone_keeps_the_cuts(garden, tmp_path, detector, r
     (figures,) = json_lines(tmp_path / "e.json")
     own = Detector(tmp_path / "own.onnx")
     assert own.info.threshold == pytest.approx(figures["best_threshold"])
+    assert own.info.calibration == detector.info.calibration
     assert figures["ungraded"]["ap"] > 0.7
     assert {"confusion.png", "mistakes.jpg", "precision_recall.png"} <= {
         p.name for p in tmp_path.iterdir()
@@ -73,7 +76,9 @@ def test_fine_tuning_on_boxes_alone_keeps_the_cuts(garden, tmp_path, detector, r
     [TINY, SMALL, (*TINY, "--optimiser", "sgd"), (*STATEFUL, "--optimiser", "adamw")],
     ids=["new", "tuned", "sgd", "stateful"],
 )
-def test_an_interrupted_run_resumes_to_the_same_weights(garden, tmp_path, monkeypatch, recipe):
+def test_an_interrupted_run_resumes_to_the_same_weights(
+    garden, tmp_path, monkeypatch, capsys, recipe
+):
     run("train", "--data", garden, "--out", tmp_path / "whole", "--steps", 4, *recipe)
     learn = loop._Run._learn
 
@@ -84,8 +89,9 @@ def test_an_interrupted_run_resumes_to_the_same_weights(garden, tmp_path, monkey
 
     with monkeypatch.context() as patch:
         patch.setattr(loop._Run, "_learn", interrupted)
-        with pytest.raises(AssertionError):
-            run("train", "--data", garden, "--out", tmp_path / "broken", "--steps", 4, *recipe)
+        words = "train", "--data", garden, "--out", tmp_path / "broken", "--steps", 4, *recipe
+        assert main([str(word) for word in words]) == 128 + signal.SIGINT
+    assert f"train --resume {tmp_path / 'broken'}" in capsys.readouterr().out
     assert Checkpoint.read(tmp_path / "broken").step == 2
     run("train", "--resume", tmp_path / "broken")
     whole, resumed = (load_file(tmp_path / n / "model.safetensors") for n in ("whole", "broken"))
@@ -99,6 +105,7 @@ def test_a_checkpoint_written_by_the_first_release_resumes(garden, tmp_path, mon
     run("train", "--resume", "run")
     resumed = Checkpoint.read(Path("run"))
     assert (stored.step, resumed.step, resumed.info) == (2, 4, stored.info)
+    assert resumed.info.calibration == FIRST_CALIBRATION
     assert resumed.parts["optimiser"].keys() == stored.parts["optimiser"].keys()
     assert resumed.parts["optimiser"]["adamw.0.step"] == 4
 
@@ -135,6 +142,7 @@ def test_the_base_model_trains_exports_and_hides_its_untaught_heads(
     assert "CBAM at none, spp" in capsys.readouterr().out
     shoots = Detector(model)(row_frame.rgb[:64, :64], 0.001, scale=1)
     assert len(shoots) and shoots.keypoints is None and shoots.mask is None
+    assert Detector(model).info.calibration is None
     assert "never taught" in refusal(capsys, "pick", BUNDLED, "--model", model)
 
 

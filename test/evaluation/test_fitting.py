@@ -1,0 +1,76 @@
+"""`calibrate`, and what becomes of a calibration afterwards."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from safetensors.torch import load_file
+
+from support.commands import json_lines, refusal, run
+from tea_perception.detection.detector import Detector
+from tea_perception.models.calibration import FIRST_CALIBRATION
+from tea_perception.models.catalogue import SHIPPED_ONNX, SHIPPED_WEIGHTS
+from tea_perception.sources.opening import BUNDLED
+from tea_perception.training.export import copy_described
+
+OVERCONFIDENT = replace(FIRST_CALIBRATION, across=0.1, along=0.1, stem=0.1, floor_mm=0.1)
+
+
+def scored(model):
+    run("score", BUNDLED, "--model", model, "--json", model.with_suffix(".json"))
+    return json_lines(model.with_suffix(".json"))[0]
+
+
+def test_an_overconfident_model_gets_ellipsoids_that_hold_the_truth_more_often(
+    tmp_path, detector, capsys
+):
+    rash, fitted = tmp_path / "rash.onnx", tmp_path / "fitted.onnx"
+    copy_described(SHIPPED_ONNX, rash, replace(detector.info, calibration=OVERCONFIDENT))
+    run("calibrate", rash, fitted, BUNDLED, "--trials", 25)
+    (row,) = (line for line in capsys.readouterr().out.splitlines() if "ellipsoid" in line)
+    before, after = (scored(model)["inside_95"] for model in (rash, fitted))
+    assert after > before + 0.1
+    assert row.split()[-2:] == [f"{before:.1%}", f"{after:.1%}"]
+
+
+def test_a_calibration_leaves_the_weights_alone_and_survives_export(tmp_path, detector):
+    rash, fitted = tmp_path / "rash.safetensors", tmp_path / "fitted.safetensors"
+    copy_described(SHIPPED_WEIGHTS, rash, replace(detector.info, calibration=OVERCONFIDENT))
+    run("calibrate", rash, fitted, BUNDLED, "--trials", 3)
+    run("export", fitted, tmp_path / "fitted.onnx")
+    torch.testing.assert_close(load_file(fitted), load_file(SHIPPED_WEIGHTS), rtol=0, atol=0)
+    info = Detector(tmp_path / "fitted.onnx").info
+    assert info == Detector(fitted).info
+    assert "simulated frames" in info.describe()
+
+
+def test_a_model_without_a_calibration_says_so(tmp_path, detector, capsys, caplog):
+    model = tmp_path / "new.onnx"
+    copy_described(SHIPPED_ONNX, model, replace(detector.info, calibration=None))
+    run("models", model)
+    assert "not calibrated" in capsys.readouterr().out
+    run("benchmark", "--frames", 1, "--model", model)
+    assert caplog.text.count("tea-perception calibrate") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["m.onnx", BUNDLED], "would be overwritten"),
+        (["out.safetensors", BUNDLED], "must end in .onnx"),
+        (["out.onnx", BUNDLED, BUNDLED / "bag"], "has no truth.json"),
+        (["out.onnx", BUNDLED, "--trials", -1], "at least 0"),
+        (["out.onnx", BUNDLED, "--trials", 0, "--params", "near.yaml"], "no pick"),
+    ],
+)
+def test_bad_input_gives_one_clear_line_and_no_file(
+    tmp_path, monkeypatch, capsys, arguments, words
+):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(SHIPPED_ONNX, "m.onnx")
+    (tmp_path / "near.yaml").write_text("max_depth: 0.1")
+    assert words in refusal(capsys, "calibrate", "m.onnx", *arguments)
+    assert not list(tmp_path.glob("out*"))

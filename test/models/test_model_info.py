@@ -1,0 +1,77 @@
+import json
+from dataclasses import astuple, replace
+
+import pytest
+
+from tea_perception import InputError, Pipeline, Settings
+from tea_perception.models.calibration import FIRST_CALIBRATION
+from tea_perception.models.catalogue import SHIPPED_ONNX
+from tea_perception.models.model_info import ModelInfo
+
+FORMAT_1 = {
+    "width": 0.5,
+    "input_size": 640,
+    "threshold": 0.3,
+    "trained_heads": ["keypoints", "mask"],
+    "provenance": [{"data": [{"name": "garden", "images": 9}], "steps_done": 4}],
+    "cbam": "8",
+    "pooling": "sppf",
+    "classes": ["1", "1-1", "1-2", "1-3"],
+    "architecture": "improved-yolov7-tiny",
+    "format_version": 1,
+}
+
+
+def opened(values):
+    return ModelInfo.from_metadata({"tea_perception": json.dumps(values)}, "m")
+
+
+def stored(info):
+    return json.loads(info.to_metadata()["tea_perception"])
+
+
+def test_a_shoot_model_of_format_1_opens_whole_with_the_weights_that_it_ran_with():
+    info = opened(FORMAT_1)
+    weights = (0.46, 0.94, 0.32, 2.21, 0.23, 0.86, 0.68, 1.37, 0.58, 0.37, 0.32)
+    assert astuple(info.calibration) == weights
+    assert stored(info).items() >= (FORMAT_1 | {"format_version": 2}).items()
+    assert opened(stored(info)) == info
+
+
+def test_a_disease_model_of_format_1_gets_no_calibration():
+    info = opened(FORMAT_1 | {"architecture": "bkw-yolov8s", "trained_heads": []})
+    assert info.calibration is None
+    assert "calibrated" not in info.describe()
+
+
+def test_a_file_of_format_1_gives_picks(tmp_path, detector, row_frame):
+    onnx = pytest.importorskip("onnx")
+    model, values = onnx.load(SHIPPED_ONNX), stored(detector.info) | {"format_version": 1}
+    description = json.dumps({name: values[name] for name in FORMAT_1})
+    onnx.helper.set_model_props(model, {"tea_perception": description})
+    onnx.save(model, tmp_path / "old.onnx")
+    old = Pipeline(Settings(model=str(tmp_path / "old.onnx")), tracked=False)
+    same = Pipeline(tracked=False, detect=detector, calibration=FIRST_CALIBRATION)
+    found, wanted = (
+        [p.covariance.tolist() for p in each.process(row_frame).picks] for each in (old, same)
+    )
+    assert found and found == wanted
+
+
+@pytest.mark.parametrize("across", [0, -1, 1e9, float("nan"), "wide", None])
+def test_a_calibration_that_cannot_be_right_is_refused(across):
+    values = stored(opened(FORMAT_1))
+    values["calibration"]["across"] = across
+    with pytest.raises(InputError, match="damaged"):
+        opened(values)
+
+
+def test_a_model_from_a_later_release_asks_for_an_upgrade(detector):
+    with pytest.raises(InputError, match="Upgrade"):
+        ModelInfo.from_metadata(replace(detector.info, format_version=99).to_metadata(), "m")
+
+
+def test_the_shipped_model_describes_itself_without_paths(detector):
+    assert set(detector.info.trained_heads) == {"keypoints", "mask"}
+    assert "/" not in json.dumps(detector.info.provenance)
+    assert detector.info.calibration
