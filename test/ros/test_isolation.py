@@ -5,7 +5,7 @@ from support.rig import ROOT
 
 START = """
 import sys, pathlib, rclpy
-from tea_perception.ros.isolation import isolate
+from tea_perception.ros.harness.isolation import isolate
 isolate(pathlib.Path(sys.argv[1]))
 rclpy.init()
 rclpy.create_node("reader").destroy_node()
