@@ -34,5 +34,7 @@ class Ledger(Rows):
     def following(self, numbers: Ints) -> "Ledger":
         """Return the ledger of the next frame's tracks: some of these, and then new ones."""
         known = np.count_nonzero(numbers <= self.number.max(initial=-1))
-        kept = self[np.searchsorted(self.number, numbers[:known])]
-        return Ledger.join([kept, Ledger.blank(numbers[known:])])
+        ledger, rows = Ledger.blank(numbers), np.searchsorted(self.number, numbers[:known])
+        for name in vars(self).keys() - {"number"}:
+            getattr(ledger, name)[:known] = getattr(self, name)[rows]
+        return ledger

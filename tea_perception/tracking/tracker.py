@@ -78,7 +78,8 @@ class Tracker:
         keep = tracks.seen_within(max(settings.id_lifetime, settings.pick_lifetime), now_ns)
         if self._stamps:
             keep &= tracks.confirmed | (tracks.seen_ns >= self._stamps[0])
-        keep |= np.isin(tracks.number, pinned)
+        if len(pinned):
+            keep |= np.isin(tracks.number, pinned)
         if (surplus := keep.sum() - MAX_TRACKS) > 0:
             kept = np.flatnonzero(keep)
             keep[kept[np.argpartition(tracks.seen_ns[kept], surplus)[:surplus]]] = False
