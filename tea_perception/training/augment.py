@@ -12,8 +12,8 @@ from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
 from tea_perception.training.photometry import relight
 
-_AIMED_SHARE = 0.75
-"""Of crops, which are placed to hold a chosen shoot."""
+_BUD_IN_WINDOW = 0.6
+"""The most of a window's side that the bud at which it aims may span."""
 _WELL_LABELLED = 15
 _WHOLE_SCALES = (0.8, 1.35)
 _WHOLE_SHIFT = 0.06
@@ -35,13 +35,17 @@ class Cropper:
     as with shoots, a sparse one teaches little and misleads most."""
     screened: float = 0.0
     """The share of views that something flat hides in part, as a tool or a hood does."""
+    aimed: float = 0.5
+    """The share of views that are placed to hold a chosen label."""
+    least_relight: float = 1.0
+    """Rendered pictures differ in light already, and more would wipe out their buds."""
 
     def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
         """Return RGB, the mask at half size (NaN where unknown) and the labels."""
         size = self.size
         windows = [(0, 0, size, size)]
         if rng.random() < self.mosaic:
-            x, y = (int(v) for v in rng.integers(size // 4, 3 * size // 4, 2))
+            x, y = (int(v) for v in rng.integers(size // 3, 2 * size // 3, 2))
             windows = [(0, 0, x, y), (x, 0, size, y), (0, y, x, size), (x, y, size, size)]
         canvas = np.empty((size, size, 4), np.uint8)
         marks = Marks.join([self._fill(canvas, window, rng) for window in windows])
@@ -52,7 +56,8 @@ class Cropper:
         mask = cv2.resize(alpha, None, None, 0.5, 0.5, cv2.INTER_AREA) / np.float32(255)
         for x1, y1, x2, y2 in (marks.xyxy[~marks.has_mask] / 2).astype(int):
             mask[y1 : y2 + 1, x1 : x2 + 1] = np.nan
-        return relight(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), rng), mask, marks
+        strength = rng.uniform(self.least_relight, 1)
+        return relight(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), rng, strength), mask, marks
 
     def _choose(self, rng: np.random.Generator) -> Photograph:
         photographs = self.data_sets[rng.choice(len(self.data_sets), p=self.shares)]
@@ -70,11 +75,17 @@ class Cropper:
         photograph = self._choose(rng)
         view = photograph.random_view(rng)
         half = np.array([x2 - x1, y2 - y1]) / 2
-        margin = np.minimum(0.8 * half.mean() / np.hypot(*view[0]), photograph.size_xy / 2)
-        centre = rng.uniform(margin, photograph.size_xy - margin)
-        if rng.random() < _AIMED_SHARE and (aim := photograph.random_aim(rng)) is not None:
-            shift = rng.triangular(-margin, 0, margin)
-            centre = (aim + shift).clip(margin, photograph.size_xy - margin)
+        aim = photograph.random_aim(rng) if rng.random() < self.aimed else None
+        if aim is None:
+            margin = np.minimum(0.8 * half.mean() / np.hypot(*view[0]), photograph.size_xy / 2)
+            centre = rng.uniform(margin, photograph.size_xy - margin)
+        else:
+            xy, bud_px = aim
+            view /= max(bud_px * np.hypot(*view[0]) / (_BUD_IN_WINDOW * 2 * half.min()), 1)
+            reach = half.min() / np.hypot(*view[0])
+            margin = np.minimum(reach / 2, photograph.size_xy / 2)
+            shift = rng.uniform(-1, 1, 2) * (0.8 * reach - bud_px / 2)
+            centre = (xy + shift).clip(margin, photograph.size_xy - margin)
         matrix = np.column_stack([view, half - view @ centre])
         canvas[y1:y2, x1:x2] = photograph.warp(matrix, (x2 - x1, y2 - y1))
         matrix[:, 2] += (x1, y1)

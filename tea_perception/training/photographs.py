@@ -14,7 +14,9 @@ from tea_perception.training.marks import Marks
 
 SCALE_RANGE = (0.45, 1.7)
 """Round the size at which the network meets an image: shoots of about 10 to 280 px."""
-UPRIGHT_SHARE = 0.45
+SIMULATED_SCALE_RANGE = (0.55, 1.4)
+"""These are rendered at every size already."""
+UPRIGHT_SHARE = 0.5
 """Of crops from simulated images. In a picker's view "up" tells tip from base."""
 MAX_HELD_BYTES = 6_000_000_000
 """Images past this are read again for each crop."""
@@ -35,16 +37,21 @@ class Photograph:
         self.simulated = bool(np.isfinite(self.marks.keypoints[..., 2]).any())
         self.held: dict[int, Pixels] = {}
 
-    def random_aim(self, rng: np.random.Generator) -> Floats | None:
-        """Return the place of a clear label. Large buds are few, and so are favoured."""
-        clear = self.marks[self.marks.share > 0.5]
+    def random_aim(self, rng: np.random.Generator) -> tuple[Floats, float] | None:
+        """Return a clear label's place and, if it is marked, its bud's length in pixels.
+
+        Large buds are few, and so are favoured.
+        """
+        clear = self.marks[(self.marks.share > 0.5) & (self.marks.keypoints[:, :2, 3] != 0).all(1)]
         if not len(clear):
             return None
         tip, base = clear.keypoints[:, :2, :2].swapaxes(0, 1)
-        odds = np.nan_to_num(length(tip - base), nan=0) ** 2 + 1
-        row = rng.choice(len(clear), p=odds / odds.sum())
-        bud = (tip[row] + 2 * base[row]) / 3
-        return bud if np.isfinite(bud).all() else clear.xyxy[row].reshape(2, 2).mean(0)
+        bud_px = np.nan_to_num(length(tip - base))
+        row = rng.choice(len(clear), p=(bud_px + 1) / (bud_px + 1).sum())
+        xy = (
+            (tip[row] + 2 * base[row]) / 3 if bud_px[row] else clear.xyxy[row].reshape(2, 2).mean(0)
+        )
+        return xy, bud_px[row]
 
     def read_levels(self) -> dict[int, Pixels]:
         """Return the image halved so many times, for each number that a crop can need."""
@@ -60,10 +67,10 @@ class Photograph:
         return dict(list(enumerate(levels))[finest:])
 
     def random_view(
-        self, rng: np.random.Generator, scales: tuple[float, float] = SCALE_RANGE
+        self, rng: np.random.Generator, scales: tuple[float, float] | None = None
     ) -> Floats:
         """Return a (2, 2) scale, turn and perhaps mirror."""
-        low, high = np.log(scales)
+        low, high = np.log(scales or (SIMULATED_SCALE_RANGE if self.simulated else SCALE_RANGE))
         scale = self.scale * np.exp(rng.triangular(low, 0, high))
         upright = self.simulated and rng.random() < UPRIGHT_SHARE
         angle = rng.normal(0, 0.3) if upright else rng.uniform(-np.pi, np.pi)

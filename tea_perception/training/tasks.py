@@ -33,7 +33,17 @@ class Teaching:
 
 def _shoot_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
     sets = load_photographs(splits, recipe.input_size, tiled=True)
-    crops = Cropper(sets, shares, recipe.crop, recipe.mosaic, recipe.paste, 2, screened=0.2)
+    crops = Cropper(
+        sets,
+        shares,
+        recipe.crop,
+        recipe.mosaic,
+        recipe.paste,
+        2,
+        screened=0.2,
+        aimed=0.85,
+        least_relight=0.2,
+    )
     return CropLesson(crops, recipe)
 
 

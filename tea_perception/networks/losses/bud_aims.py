@@ -39,9 +39,9 @@ def aim_at_buds(raw: Tensor, xyxy: Tensor, logits: Tensor, grid: Tensor, targets
     """Where a label has no points, its bud is taken to be where the network finds its box best."""
     ends, size_px = bud_ends(targets), bud_size_px(targets)
     ends_xy, marked = ends[..., :2], ends[..., 0].isfinite().all(1)
-    shown = ends[..., 3].sum(1) + targets.keypoints[:, 1, 3].nan_to_num(0)
+    shown = (ends[:, 0, 3] > 0) & ((ends[:, 1, 3] > 0) | (targets.keypoints[:, 1, 3] > 0))
     wanted = torch.where(
-        marked, (shown >= 2) & (targets.share >= _LEAST_SHARE), targets.share >= SCRAP_SHARE
+        marked, shown & (targets.share >= _LEAST_SHARE), targets.share >= SCRAP_SHARE
     )
     xy = ends_xy[:, 1].lerp(ends_xy[:, 0], _TOWARDS_TIP)
     reach = 0.3 * size_px[:, None]

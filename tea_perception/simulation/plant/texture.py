@@ -87,7 +87,7 @@ def paint(variety: Variety, rng: np.random.Generator, real_leaves: Sequence[Floa
         *(leaf(near(mature, 0.13), old_vein, rng.uniform(-1, 1.2)) for _ in MATURE),
         leaf(near(_SCORCH_RGB, 0.25), _SCORCH_RGB, 2),
         leaf(near(np.array([0.38, 0.52, 0.22]), 0.25), old_vein, 0),
-        *(_bud(near(young, 0.08), pale, rng) for _ in BUD),
+        *(_bud(near(young, 0.11), pale, rng) for _ in BUD),
         *(plain(near(stem, 0.08), 0.03, 3) for _ in STEM),
         plain((old + variety.wood_rgb) * 0.48, 0.08),
         plain(variety.wood_rgb, 0.15),

@@ -6,11 +6,12 @@ import cv2
 import numpy as np
 
 from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.simulation.plant.mesh import NO_SHOOT
 from tea_perception.simulation.rendering.shading import GAMMA, View
 
 _LAYERS = np.array([1.0, 0.55, 0.25, 0, -0.3, -0.7])
 """The defocus of each layer, from the furthest to the nearest, as a share of the most."""
-_SHARP_PX = 0.55
+_SHARP_PX = 0.5
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,8 @@ class Focus:
 
     @classmethod
     def near(cls, distance_m: float, rng: np.random.Generator) -> "Focus":
-        most_px = rng.uniform(0, 1.3) if rng.random() < 0.45 else rng.uniform(1.3, 5)
-        return cls(distance_m * rng.uniform(0.88, 1), rng.uniform(1.2, 2.8), most_px)
+        most_px = rng.uniform(0, 1.3) if rng.random() < 0.45 else rng.uniform(1.3, 4.5)
+        return cls(distance_m * rng.uniform(0.9, 1.02), rng.uniform(1, 2.4), most_px)
 
     def defocus(self, depth_m: Floats) -> Floats:
         """Return shares of the most blur, below 0 for what is too near."""
@@ -33,10 +34,12 @@ class Focus:
 def develop(view: View, focus: Focus, backdrop: Pixels | None, rng: np.random.Generator) -> Pixels:
     """Return sRGB. A backdrop, of the view's size, replaces what lies beyond the foliage."""
     brightness = view.light[::4, ::4].max(2)[~view.beyond[::4, ::4]]
-    # A camera meters between the mean and the highlights, and often burns those.
+    # A camera meters between the mean and the highlights, and burns some of those.
     brightness = brightness if len(brightness) else np.ones(1)
     metered = brightness.mean() ** 0.35 * np.percentile(brightness, 94) ** 0.65
-    light = np.minimum(view.light * np.float32(np.exp(rng.normal(-0.8, 0.3)) / metered), 4)
+    if len(shoots := view.light[::4, ::4].max(2)[view.shoot[::4, ::4] != NO_SHOOT]):
+        metered = max(metered, 0.8 * np.percentile(shoots, 75))
+    light = np.minimum(view.light * np.float32(np.exp(rng.normal(-0.72, 0.25)) / metered), 4)
     if backdrop is not None:
         # Some of its shoots are unlabelled, and must not be taught as background.
         backdrop = cv2.GaussianBlur(backdrop, (0, 0), rng.uniform(0.8, 2.5))

@@ -15,7 +15,7 @@ GAMMA = 2.2
 _FAR_M = 5.0
 
 _TRANSLUCENCY, _GLOSS = np.zeros((2, texture.SURFACES), np.float32)
-_TRANSLUCENCY[texture.TENDER], _GLOSS[texture.TENDER] = 0.7, 0.75
+_TRANSLUCENCY[texture.TENDER], _GLOSS[texture.TENDER] = 0.55, 0.75
 _TRANSLUCENCY[texture.MATURE], _GLOSS[texture.MATURE] = 0.15, 1.0
 _TRANSLUCENCY[texture.BUD], _GLOSS[texture.BUD] = 0.35, 0.3
 _TRANSLUCENCY[texture.STEM], _GLOSS[texture.STEM] = 0.25, 0.4
@@ -108,6 +108,9 @@ def _spots(
     hollow = ((near - cv2.blur(near, (41, 41))) / np.float32(0.04)).clip(-0.3, 1.5)
     sky = (texture.SHADES ** rng.uniform(0.9, 2.2)).astype(np.float32).take(shade.astype(int))
     sky *= np.exp(hollow * np.float32(-rng.uniform(0.1, 0.7)))
+    # So does a leaf just behind a bud, which is often all that parts the two.
+    crease = ((near - cv2.erode(near, np.ones((5, 5)))) / np.float32(0.004)).clip(0, 1)
+    sky *= 1 - np.float32(rng.uniform(0.1, 0.5)) * cv2.blur(crease, (3, 3)) * (crease > 0.3)
     surface = (u * texture.SURFACES).astype(int)
     return _Spots(ray, normal, np.array(cv2.split(albedo)), surface, underside, sky)
 
@@ -116,7 +119,7 @@ def _sunlight(
     sight: Sight, points: Floats, sun: Floats, shape: tuple[int, ...], rng: np.random.Generator
 ) -> Floats:
     """Return the sun's strength at each pixel, where the sky's is 1. `points` are coarser."""
-    weather = rng.choice(["overcast", "hazy", "clear", "flecks"], p=[0.17, 0.2, 0.55, 0.08])
+    weather = rng.choice(["overcast", "hazy", "clear", "flecks"], p=[0.15, 0.2, 0.6, 0.05])
     if weather == "overcast":
         return np.full(shape, rng.uniform(0, 0.5), np.float32)
     clear = sight.cast(points.reshape(-1, 3) + 0.0012 * sun, sun).face == MISS

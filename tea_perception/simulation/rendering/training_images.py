@@ -10,7 +10,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from scipy import ndimage
 from tqdm import tqdm
 
 from tea_perception.core.arrays import length
@@ -19,31 +18,27 @@ from tea_perception.frames.camera import Camera
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.frames.pose import Pose
 from tea_perception.labels.formats import coco
-from tea_perception.labels.labelled import Label, LabelledImage
+from tea_perception.labels.labelled import LabelledImage
 from tea_perception.simulation.plant.clutter import grippers
 from tea_perception.simulation.plant.mesh import Mesh
 from tea_perception.simulation.plant.plant import grow_stretch
 from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED, Variety
 from tea_perception.simulation.rendering.cuttings import Cuttings
+from tea_perception.simulation.rendering.labelling import label_view
 from tea_perception.simulation.rendering.lens import Focus, develop
-from tea_perception.simulation.rendering.shading import View, render
+from tea_perception.simulation.rendering.shading import render
 from tea_perception.simulation.rendering.sight import Sight
 from tea_perception.simulation.rendering.viewpoint import looking_at, pinhole
 
 SIZE_XY = (704, 416)
 VIEWS_A_PLANT = 5
 MAX_IMAGES = 100_000
-_SMALLEST_LABEL_PX = 12
-_LEAST_SHARE = 0.15
-"""A shoot that shows less, and nothing of its bud, is background."""
 _STRETCH_M = 0.8
 _BACKDROP_SHARE = 0.9
 """Of the views, which have a photograph behind the foliage, if there are any."""
-_THINNED_SHARE = 0.25
+_THINNED_SHARE = 0.3
 """Of the plants, so that more of the photograph shows."""
-_MOST_BLUR = 0.06
-"""In lengths of its bud. A shoot that is further out of focus is neither target nor background."""
-_BUD_PX = (11, 85, 110)
+_BUD_PX = (14, 70, 105)
 """The least, likeliest and most length of a typical bud in a picture, on a log scale."""
 _cuttings = Cuttings()
 """A worker's own, since they are too large to send with each plant."""
@@ -79,39 +74,6 @@ def write_training_images(
     coco.write_images(split / coco.FILE_NAME, images, SIZE_XY)
 
 
-def label_view(
-    sight: Sight, camera: Camera, pose: Pose, view: View, focus: Focus
-) -> tuple[Label, ...]:
-    """Label the shoots that show."""
-    shoots = sight.plant.shoots
-    share, visible = sight.visible_share(camera, pose), sight.visible_keypoints(camera, pose)
-    points = pose.inverse().apply(shoots.keypoints)
-    pixels = camera.project(points) + 0.5
-    bud_px = length(points[:, 0] - points[:, 1]) / points[:, 0, 2] * camera.fx
-    sharp = np.abs(focus.defocus(points[:, 0, 2])) * focus.most_px < _MOST_BLUR * bud_px
-    labels = []
-    for index, window in enumerate(ndimage.find_objects(view.shoot + 1)):
-        if window is None or (own := view.shoot[window] == index).sum() < _SMALLEST_LABEL_PX:
-            continue
-        if share[index] < _LEAST_SHARE and not visible[index, :3].any():
-            continue
-        rows, columns = window
-        body_m = np.median(view.depth_m[window][own])
-        behind_px = (points[index, :, 2] - body_m) / body_m * camera.fx
-        keypoints = np.column_stack([pixels[index], behind_px, visible[index]])
-        keypoints[shoots.grade[index] + 2 :] = np.nan
-        contours, _ = cv2.findContours(
-            own.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
-        )
-        corner = (columns.start + 0.5, rows.start + 0.5)
-        contours = [cv2.approxPolyDP(contour, 0.6, True) for contour in contours]
-        polygons = tuple(contour[:, 0] + corner for contour in contours if len(contour) > 2)
-        xyxy = np.array([columns.start, rows.start, columns.stop, rows.stop], float)
-        shown = share[index] * sharp[index]
-        labels.append(Label(int(shoots.grade[index]), xyxy, polygons, keypoints, shown))
-    return tuple(labels)
-
-
 def _start_worker(cuttings: Cuttings) -> None:
     global _cuttings
     _cuttings = cuttings
@@ -139,9 +101,10 @@ def _photograph_plant(folder: Path, cultivar: str, seed: int, views: int) -> lis
         backed = _cuttings.backdrops and rng.random() < _BACKDROP_SHARE
         backdrop = _cuttings.backdrop(SIZE_XY, rng) if backed else None
         focus = Focus.near(distance_m, rng)
+        rgb = develop(view, focus, backdrop, rng)
         path = folder / f"{seed}_{number}.jpg"
-        write_rgb(path, develop(view, focus, backdrop, rng))
-        images.append(LabelledImage(path, label_view(sight, camera, pose, view, focus)))
+        write_rgb(path, rgb)
+        images.append(LabelledImage(path, label_view(sight, camera, pose, view, focus, rgb)))
     return images
 
 
