@@ -1,14 +1,20 @@
 #!/usr/bin/env bash
-# Trains the shipped model from nothing, and writes it into the package. Run it again to carry on
-# after an interruption.
+# Trains the shipped model, and writes it into the package. Run it again to carry on after an
+# interruption. It needs the git history, since it starts from the weights of the first release.
 #
 #     ./run tools/rebuild_model.sh DATA [WORK]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 data=${1:?name the folder of the public data sets}
 work=${2:-out/rebuild}
+weights=tea_perception/weights/tea_shoots
+corrections=(--corrections "$root/tools/tea_shoots_corrections.json")
 
-[[ -d $work/simulated ]] || tea-perception simulate "$work/simulated" --images 1200
+if [[ ! -f $work/simulated/train/annotations.json ]]; then
+  rm -rf "$work/simulated"
+  tea-perception simulate "$work/simulated" --images 1600 \
+    --surfaces "$data/tea-shoots" "${corrections[@]}"
+fi
 if [[ ! -d $work/objects ]]; then
   # Sample photographs of scikit-image, as backgrounds that hold no plant at all.
   pip install --quiet --no-deps --target "$work/skimage" scikit-image==0.25.2
@@ -17,17 +23,22 @@ if [[ ! -d $work/objects ]]; then
     "$work/objects"
 fi
 
+# That commit's own script made these from random weights.
+git -C "$root" show "1822e1e:$weights.safetensors" >"$work/first.safetensors"
 options=(--resume "$work/run")
 [[ -f $work/run/checkpoint.safetensors ]] || options=(
-  --preset scratch --out "$work/run"
-  --data "$data/tea-shoots" --data "$work/simulated" --share 0.55 0.45
-  --corrections "$root/tools/tea_shoots_corrections.json"
+  --from "$work/first.safetensors" --out "$work/run"
+  --steps 2600 --batch 32 --crop 256 --learning-rate 0.002 --mosaic 0.6 --paste 0.3
+  --data "$data/tea-shoots" --data "$work/simulated" --share 0.25 0.75 "${corrections[@]}"
   --background "$data/tomato-leaves/images/train" --background "$data/grape-leaves/images/train"
   --background "$work/objects"
 )
 OMP_NUM_THREADS=1 torchrun --standalone --nproc-per-node 2 -m tea_perception train "${options[@]}"
 
+for seed in 100 101 102 103; do
+  [[ -d $work/rows/$seed/bag ]] || tea-perception simulate "$work/rows/$seed" --seed $seed
+done
+tea-perception export "$work/run/model.safetensors" "$work/half.safetensors" --threshold 0.25
+tea-perception calibrate "$work/half.safetensors" "$root/$weights.safetensors" "$work"/rows/*
 # The ONNX comes from the half-precision weights, so that both give the same detections.
-weights=$root/tea_perception/weights/tea_shoots
-tea-perception export "$work/run/model.safetensors" "$weights.safetensors" --threshold 0.3
-tea-perception export "$weights.safetensors" "$weights.onnx"
+tea-perception export "$root/$weights.safetensors" "$root/$weights.onnx"
