@@ -1,4 +1,4 @@
-"""Print the checks on real pictures of docs/model-card.md, and draw the sheets for the last one.
+"""Print the checks on real pictures of docs/model-card.md.
 
 ./run python tools/real_checks.py DATA
 """
@@ -8,22 +8,19 @@ import json
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 from tea_perception import open_source
 from tea_perception.core.arrays import Floats, Pixels, length
 from tea_perception.core.boxes import long_side
-from tea_perception.core.grades import GRADES
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.evaluation.mistakes import pair_boxes
-from tea_perception.frames.image_files import images_in, read_rgb, write_rgb
+from tea_perception.frames.image_files import images_in, read_rgb
 from tea_perception.labels.data_sets import read_split
 from tea_perception.labels.labelled import LabelledImage
 
 MIN_MARK_PX = 30
-_CELL_PX = 240
 
 
 def picker_view(shoots: Shoots, marks: Floats) -> None:
@@ -75,49 +72,34 @@ def silence(detector: Detector, data: Path) -> None:
         )
 
 
-def draw_sample(detector: Detector, images: list[LabelledImage], folder: Path) -> None:
-    """Draw 100 random detections, numbered, for someone to judge by eye."""
-    cells = []
-    for image in images:
-        shoots = detector(rgb := read_rgb(image.path))
-        cells += [
-            _cell(rgb, box, GRADES[g]) for box, g in zip(shoots.xyxy, shoots.grade, strict=True)
-        ]
-    chosen = [cells[row] for row in np.random.default_rng(0).permutation(len(cells))[:100]]
-    for number, cell in enumerate(chosen):
-        cv2.putText(cell, str(number), (4, _CELL_PX - 6), 0, 0.6, (255, 255, 255), 2)
-    for start in range(0, len(chosen) - 19, 20):
-        rows = [np.hstack(chosen[row : row + 5]) for row in range(start, start + 20, 5)]
-        write_rgb(folder / f"detections_{start:02}.jpg", np.vstack(rows))
-
-
-def _cell(rgb: Pixels, xyxy: Floats, grade: str) -> Pixels:
-    low, high = xyxy.reshape(2, 2)
-    scale = _CELL_PX / (1.5 * (high - low).max() + 20)
-    shift = _CELL_PX / 2 - scale * (low + high) / 2
-    matrix = np.column_stack([scale * np.eye(2), shift])
-    cell = np.asarray(cv2.warpAffine(rgb, matrix, (_CELL_PX,) * 2, flags=cv2.INTER_CUBIC), np.uint8)
-    first, second = (xyxy.reshape(2, 2) * scale + shift).astype(int).tolist()
-    cv2.rectangle(cell, first, second, (255, 0, 0))
-    cv2.putText(cell, grade, (4, 20), 0, 0.7, (255, 255, 0), 2)
-    return cell
+def steadiness(detector: Detector, rgb: Pixels) -> None:
+    changed = {
+        "darkened to 60%": rgb * 0.6,
+        "warm cast": rgb * (1.15, 1, 0.85),
+        "cool cast": rgb * (0.85, 1, 1.15),
+        "turned by 90°": np.rot90(rgb),
+        "turned by 180°": np.rot90(rgb, 2),
+    }
+    plain = len(detector(rgb))
+    print(f"Picker's view: {plain} detections")
+    for name, image in changed.items():
+        count = len(detector(np.ascontiguousarray(image.clip(0, 255), np.uint8)))
+        print(f"  {name}: {count} ({count / plain - 1:+.0%})")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, help="the folder of the public data sets")
     parser.add_argument("--model", default="")
-    parser.add_argument("--draw", type=Path, default=Path("out/real_checks"))
     arguments = parser.parse_args()
     detector, data = Detector(arguments.model), arguments.data
     marks = json.loads(Path(__file__).with_name("real_marks.json").read_text())
     images = read_split(data / "tea-shoots", "val")
-    picker_view(
-        detector(next(open_source(data / "tea-rgbd")).rgb), np.array(marks["picker_view"], float)
-    )
+    bush = next(open_source(data / "tea-rgbd")).rgb
+    picker_view(detector(bush), np.array(marks["picker_view"], float))
+    steadiness(detector, bush)
     node_errors(detector, images, marks["validation_nodes"])
     silence(detector, data)
-    draw_sample(detector, images, arguments.draw)
 
 
 if __name__ == "__main__":

@@ -1,14 +1,21 @@
+import cv2
 import numpy as np
 import pytest
+from scipy.spatial import cKDTree
 
 pytest.importorskip("embreex")
 
-from support.commands import run
+from support.commands import refusal, run
 from tea_perception import InputError
+from tea_perception.frames.image_files import write_rgb
 from tea_perception.labels.data_sets import read_split
+from tea_perception.labels.labelled import Label, LabelledImage
 from tea_perception.simulation.plant.canopy import ROW_LENGTH_M, ROW_WIDTH_M
-from tea_perception.simulation.plant.plant import grow
-from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED
+from tea_perception.simulation.plant.plant import grow, grow_stretch
+from tea_perception.simulation.plant.texture import TILE_XY
+from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED, Variety
+from tea_perception.simulation.rendering.cuttings import Cuttings
+from tea_perception.simulation.rendering.labelling import legible
 from tea_perception.simulation.rendering.sight import Sight
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
@@ -59,3 +66,63 @@ def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_p
     for label in clear:
         points = label.keypoints[: label.category + 2, :2]
         assert np.all((points > label.xyxy[:2] - 6) & (points < label.xyxy[2:] + 6))
+
+
+def test_a_named_cultivar_changes_the_colour_of_a_row_and_not_its_shape():
+    green, purple = (Scene(Scenario(4, name, frames=1)).plant for name in ("green", "purple"))
+    np.testing.assert_array_equal(green.mesh.vertices, purple.mesh.vertices)
+    (red, leafy, _), (dark_red, dark_leafy, _) = (
+        plant.surfaces.rgb[:, : TILE_XY[0]].mean((0, 1)) for plant in (green, purple)
+    )
+    assert leafy > red and dark_red > 1.3 * dark_leafy
+    with pytest.raises(InputError, match="yellow"):
+        Scenario(cultivar="blue")
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_what_comes_off_with_a_shoot_runs_from_its_cut_to_its_tip(seed):
+    plant = grow_stretch(Variety.draw(rng := np.random.default_rng(seed)), 0.15, rng)
+    shoots = plant.shoots
+    assert set(plant.mesh.shoot) == {-1, *range(len(shoots))}
+    for row, (points, cut) in enumerate(zip(shoots.keypoints, shoots.cut, strict=True)):
+        own = cKDTree(plant.mesh.vertices[plant.mesh.shoot == row])
+        assert np.isfinite(points[:, 0]).sum() == shoots.grade[row] + 2
+        assert own.query([*points[: shoots.grade[row] + 2], cut])[0].max() < 0.002
+
+
+def test_a_bud_is_legible_only_if_it_is_large_or_stands_out():
+    rgb, x = np.full((100, 200, 3), 100, np.uint8), np.array([20, 60, 100, 140])
+    bud_px, levels = np.array([40, 40, 10, 10]), [130, 105, 130, 200]
+    for column, long, level in zip(x, bud_px, levels, strict=True):
+        rgb[50 - long : 50, column - 1 : column + 2] = level
+    tip, base = np.column_stack([x + 0.5, 50 - bud_px]), np.column_stack([x + 0.5, [50] * 4])
+    assert legible(rgb, tip, base, bud_px).tolist() == [True, False, False, True]
+
+
+@pytest.mark.parametrize("degrees", [0, 37, 115])
+def test_a_cut_out_leaf_keeps_its_midrib_and_loses_its_colour_and_surroundings(tmp_path, degrees):
+    rgb = np.full((900, 900, 3), (255, 0, 255), np.uint8)
+    outline = cv2.ellipse2Poly((450, 450), (100, 40), degrees, 0, 360, 10)
+    cv2.fillPoly(rgb, [outline], (60, 120, 40))
+    cv2.line(rgb, outline[0].tolist(), outline[len(outline) // 2].tolist(), (90, 180, 60), 5)
+    write_rgb(tmp_path / "leaf.png", rgb)
+    label = Label.from_outline(2, outline + 0.5)
+
+    cuttings = Cuttings.of([LabelledImage(tmp_path / "leaf.png", (label,))])
+    (tile,), (backdrop,) = cuttings.leaves, cuttings.backdrops
+    middle = tile[40:90].astype(float).mean(0)
+    assert abs(middle[:, 1].argmax() - len(middle) / 2) < 4
+    np.testing.assert_allclose(middle[:, 0], middle[:, 1], atol=0.08)
+    assert backdrop[..., 1].max() < 30
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["--surfaces", "."], "needs --images"),
+        (["--images", 1, "--corrections", "a.json"], "--surfaces"),
+        (["--images", 1, "--wind", 0.01], "only --seed and --cultivar"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(tmp_path, capsys, arguments, words):
+    assert words in refusal(capsys, "simulate", tmp_path, *arguments)

@@ -1,0 +1,60 @@
+"""Print the share of marked real shoots whose tip and first leaf's node a model finds.
+
+    ./run python tools/marked_shoots.py DIR
+
+DIR holds `images/`, and `marks.json`, which lists [tip, node] in pixels under each image's stem.
+Stems begin with `frame_` or `sheet_`. It also draws detections from the frames, to judge by eye.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+import numpy as np
+from detection_sheets import draw_sample
+
+from tea_perception.core.arrays import Bools, Floats, length
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.shoots import Shoots
+from tea_perception.frames.image_files import images_in, read_rgb
+
+TOLERANCES = (0.5, 0.3)
+"""For the tip and the node, in lengths from the one to the other."""
+MOST = {"sheet": 30, "frame": 12}
+"""Detections that count in an image. The marks miss shoots, so this stands in for precision."""
+
+
+def found(shoots: Shoots, marks: Floats, most: int) -> Bools:
+    """Return which of (N, 2, 2) marks are met. A lone bud's base stands for its first node."""
+    assert shoots.keypoints is not None
+    xy = shoots.keypoints.xy
+    node = xy[np.arange(len(xy)), np.minimum(shoots.grade, 1) + 1]
+    off = length(np.stack([xy[:, 0], node], 1)[:most] - marks[:, None])
+    return (off < length(marks[:, 0] - marks[:, 1])[:, None, None] * TOLERANCES).all(2).any(1)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--model", default="")
+    parser.add_argument("--threshold", type=float, default=0.0)
+    parser.add_argument("--draw", type=Path, default=Path("out/marked_shoots"))
+    arguments = parser.parse_args()
+    detector = Detector(arguments.model)
+    marks = json.loads((arguments.folder / "marks.json").read_text())
+    for kind, most in MOST.items():
+        paths = [p for p in images_in(arguments.folder / "images") if p.stem.startswith(kind)]
+        views = [(rgb := read_rgb(path), detector(rgb, arguments.threshold)) for path in paths]
+        hits = np.concatenate(
+            [
+                found(shoots, np.array(marks[path.stem]), most)
+                for path, (_, shoots) in zip(paths, views, strict=True)
+            ]
+        )
+        print(f"Real {kind}s: {hits.mean():.0%} of {len(hits)} shoots")
+        if kind == "frame":
+            draw_sample(views, arguments.draw)
+
+
+if __name__ == "__main__":
+    main()
