@@ -54,4 +54,4 @@ class Detector:
             logits = found.outputs["mask_logits"]
             mask = Mask(logits, scale * len(logits) / found.input_rows)
         shoots = Shoots(found.xyxy, found.score, means["grade_probabilities"], keypoints, mask)
-        return shoots[~repeats(shoots.keypoints.xy, shoots.grade)] if shoots.keypoints else shoots
+        return shoots[~repeats(keypoints.xy, shoots.grade, shoots.score)] if keypoints else shoots

@@ -11,8 +11,10 @@ from tea_perception.core.boxes import box_iou
 SAME_SHOOT_IOU = 0.45
 MERGE_IOU = 0.55
 MAX_SHOOTS = 2000
-SAME_JOINT = 0.3
+SAME_JOINT = 0.4
 """Points nearer than this, in lengths of the longer bud, are one place on one shoot."""
+LEAF_WORTH = 1.3
+"""A factor on the score for each leaf, since the shorter reading would cut above seen leaves."""
 
 
 def best_of_each(xyxy: Floats, score: Floats, threshold: float) -> Ints:
@@ -22,24 +24,20 @@ def best_of_each(xyxy: Floats, score: Floats, threshold: float) -> Ints:
     return np.array(kept, int)[:MAX_SHOOTS]
 
 
-def repeats(keypoints_xy: Floats, leaves: Ints) -> Bools:
-    """Return which of N shoots, best first, are a better one found again.
+def repeats(keypoints_xy: Floats, leaves: Ints, score: Floats) -> Bools:
+    """Return which of N shoots are another one found again: its tip and its first node both.
 
-    Boxes cannot tell: a bud's own lies inside its shoot's, and so may a neighbour's. Two are one
-    shoot if they share a tip, or if one's first node is on a node of the other.
+    Boxes cannot tell: a bud's own lies inside its shoot's, and so may a neighbour's.
     """
-    rows, tip = np.arange(len(leaves)), keypoints_xy[:, 0]
-    first, *lower = (keypoints_xy[rows, np.minimum(leaves, n) + 1] for n in (1, 2, 3))
+    order = np.argsort(-score * LEAF_WORTH**leaves, kind="stable")
+    tip, first = keypoints_xy[order, 0], keypoints_xy[order, np.minimum(leaves[order], 1) + 1]
     bud_px = length(tip - first)
-    shares_top = np.minimum(cdist(tip, tip), cdist(first, first))
-    same = shares_top < SAME_JOINT * np.maximum.outer(bud_px, bud_px)
-    for node in lower:
-        on_stem = cdist(first, node) < SAME_JOINT * np.minimum.outer(bud_px, bud_px)
-        same |= on_stem | on_stem.T
+    apart_px = np.maximum(cdist(tip, tip), cdist(first, first))
+    same = apart_px < SAME_JOINT * np.maximum.outer(bud_px, bud_px)
     repeated = np.zeros(len(leaves), bool)
     for row in np.flatnonzero(np.tril(same, -1).any(1)):
         repeated[row] = (same[row, :row] & ~repeated[:row]).any()
-    return repeated
+    return repeated[np.argsort(order)]
 
 
 def merge(xyxy: Floats, score: Floats, kept: Ints, values: Floats) -> Floats:
