@@ -6,6 +6,7 @@ from pathlib import Path
 from tea_perception.cli.flags import add_flags, given
 from tea_perception.core.errors import InputError, needs_extra
 from tea_perception.simulation.scenario import Scenario
+from tea_perception.simulation.sensor import SENSORS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,15 +35,16 @@ def run(arguments: Namespace) -> None:
     if arguments.corrections and not arguments.surfaces:
         raise InputError("--corrections repairs the labels of --surfaces, which is not given")
     if arguments.images is not None:
-        if given(arguments, Scenario).keys() - {"seed", "cultivar"}:
+        if given(arguments, Scenario).keys() - {"seed", "cultivar", "sensor"}:
             raise InputError(
-                "--images draws its own views; of the scenario it takes only --seed and --cultivar"
+                "--images draws its own views, and takes only --seed, --cultivar and --sensor"
             )
         real = read_split(arguments.surfaces, "train") if arguments.surfaces else []
         if arguments.corrections:
             real = apply_corrections(arguments.corrections, real)
+        sensor = SENSORS[scenario.sensor] if "sensor" in given(arguments, Scenario) else None
         training_images.write_training_images(
-            arguments.out, arguments.images, scenario.seed, scenario.cultivar, real
+            arguments.out, arguments.images, scenario.seed, scenario.cultivar, real, sensor
         )
     elif arguments.world_only:
         recording.export_world(arguments.out, scenario)

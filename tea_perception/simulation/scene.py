@@ -35,9 +35,7 @@ class Scene:
         distance, pitch = rng.uniform(*DISTANCE_RANGE_M), rng.uniform(*PITCH_RANGE_RAD)
         yaw, bias = rng.uniform(-0.15, 0.15), rng.uniform(-DRAWN_BIAS, DRAWN_BIAS)
         self.bias = bias if scenario.bias is None else scenario.bias
-        distance = (
-            scenario.distance or distance + self.sensor.min_depth_m - SENSORS["d405"].min_depth_m
-        )
+        distance = scenario.distance or distance + self.sensor.stand_off_m
 
         seconds = np.arange(scenario.frames) / world.FRAME_RATE_HZ
         self.stamps_ns = _FIRST_STAMP_NS + np.arange(scenario.frames) * (NS // world.FRAME_RATE_HZ)

@@ -21,6 +21,11 @@ class Sensor:
     baseline_m: float
     min_depth_m: float
 
+    @property
+    def stand_off_m(self) -> float:
+        """How much further from the shoots it must stay than a D405."""
+        return self.min_depth_m - SENSORS["d405"].min_depth_m
+
 
 SENSORS = {
     "d405": Sensor(pinhole(1280, 720, 653.0), 0.018, 0.07),

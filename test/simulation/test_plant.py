@@ -55,8 +55,9 @@ def test_the_sensor_loses_most_of_a_thin_stem():
     assert np.mean(np.abs(depth[:, 640:644] - 0.3) < 0.005) < 0.3
 
 
-def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_path):
-    run("simulate", tmp_path, "--images", 2)
+@pytest.mark.parametrize("views", [(), ("--sensor", "d405")], ids=["any", "a sensor's"])
+def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_path, views):
+    run("simulate", tmp_path, "--images", 2, *views)
     images = read_split(tmp_path, "train")
     with pytest.raises(InputError, match="seed"):
         Scenario(int(images[0].path.stem.partition("_")[0]))
@@ -121,7 +122,7 @@ def test_a_cut_out_leaf_keeps_its_midrib_and_loses_its_colour_and_surroundings(t
     [
         (["--surfaces", "."], "needs --images"),
         (["--images", 1, "--corrections", "a.json"], "--surfaces"),
-        (["--images", 1, "--wind", 0.01], "only --seed and --cultivar"),
+        (["--images", 1, "--wind", 0.01], "only --seed, --cultivar"),
     ],
 )
 def test_an_option_that_would_do_nothing_is_refused(tmp_path, capsys, arguments, words):

@@ -49,8 +49,13 @@ class _Spots:
     """The share of the sky that it sees."""
 
 
-def render(sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator) -> View:
-    """Light the plant by a sky and a sun that differ from call to call."""
+def render(
+    sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator, matt: bool = False
+) -> View:
+    """Light the plant by a sky and a sun that differ from call to call.
+
+    A `matt` plant is smooth and opaque, in flat light, much as a simulator shows it.
+    """
     shape = (camera.height, camera.width)
     x = ((np.arange(camera.width) - camera.cx) / camera.fx).astype(np.float32)
     y = ((np.arange(camera.height) - camera.cy) / camera.fy).astype(np.float32)
@@ -59,7 +64,7 @@ def render(sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator) -
     hits = sight.cast(pose.translation, rays.reshape(-1, 3))
     face = hits.face.reshape(shape)
     depth = np.where(face == MISS, np.float32(_FAR_M), hits.reach.reshape(shape))
-    spots = _spots(sight, face, hits.barycentric, rays, depth, rng)
+    spots = _spots(sight, face, hits.barycentric, rays, depth, rng, matt)
 
     azimuth, elevation = rng.uniform(0, 2 * np.pi), rng.uniform(0.45, 1.4)
     sun = unit(np.array([np.cos(azimuth), np.sin(azimuth), np.tan(elevation)]))
@@ -67,9 +72,8 @@ def render(sight: Sight, camera: Camera, pose: Pose, rng: np.random.Generator) -
         # Photographers and wrist lamps light a shoot from the camera's side.
         sun = unit(sun - rng.uniform(0.3, 1.2) * ahead)
     points = pose.translation + rays[::2, ::2] * depth[::2, ::2, None]
-    light = _reflected(
-        spots, sun.astype(np.float32), _sunlight(sight, points, sun, shape, rng), rng
-    )
+    shine = _scattered if matt else _reflected
+    light = shine(spots, sun.astype(np.float32), _sunlight(sight, points, sun, shape, rng), rng)
     light[face == MISS] = rng.uniform(0.2, 2) * np.array([0.85, 0.95, 1.1])
     beyond = (face == MISS) | (spots.surface >= texture.SOIL)
     return View(light, depth, sight.shoot_of_face[face], beyond)
@@ -82,6 +86,7 @@ def _spots(
     rays: Floats,
     depth: Floats,
     rng: np.random.Generator,
+    matt: bool,
 ) -> _Spots:
     mesh, surfaces = sight.plant.mesh, sight.plant.surfaces
     second, third = barycentric.T.reshape(2, *face.shape)
@@ -93,7 +98,7 @@ def _spots(
 
     shade = np.floor(v * len(texture.SHADES))
     texel = u * surfaces.rgb.shape[1] - 0.5, (v * len(texture.SHADES) - shade) * len(surfaces.rgb)
-    relief = surfaces.relief * np.float32(rng.uniform(0.05, 0.16))
+    relief = surfaces.relief * np.float32(0 if matt else rng.uniform(0.05, 0.16))
     slopes = [cv2.Sobel(relief, -1, dx, 1 - dx) for dx in (1, 0)]
     across, along = (cv2.remap(slope, *texel, cv2.INTER_LINEAR) for slope in slopes)
     albedo = cv2.remap(cv2.pow(surfaces.rgb, GAMMA), *texel, cv2.INTER_LINEAR)
@@ -103,6 +108,11 @@ def _spots(
     normal = _unit(normal - across * np.cross(tangent, normal, axis=0) - along * tangent)
     normal *= np.where(underside, np.float32(-1), np.float32(1))
 
+    surface, rgb = (u * texture.SURFACES).astype(int), np.array(cv2.split(albedo))
+    if matt:
+        painted = (texture.SHADES**GAMMA).astype(np.float32).take(shade.astype(int))
+        return _Spots(ray, normal, rgb, surface, underside, painted)
+
     # What lies behind its surroundings sees less sky.
     near = np.minimum(depth, np.median(depth[::8, ::8]) + 0.15)
     hollow = ((near - cv2.blur(near, (41, 41))) / np.float32(0.04)).clip(-0.3, 1.5)
@@ -111,8 +121,7 @@ def _spots(
     # So does a leaf just behind a bud, which is often all that parts the two.
     crease = ((near - cv2.erode(near, np.ones((5, 5)))) / np.float32(0.004)).clip(0, 1)
     sky *= 1 - np.float32(rng.uniform(0.1, 0.5)) * cv2.blur(crease, (3, 3)) * (crease > 0.3)
-    surface = (u * texture.SURFACES).astype(int)
-    return _Spots(ray, normal, np.array(cv2.split(albedo)), surface, underside, sky)
+    return _Spots(ray, normal, rgb, surface, underside, sky)
 
 
 def _sunlight(
@@ -164,6 +173,13 @@ def _reflected(spots: _Spots, sun: Floats, sunlight: Floats, rng: np.random.Gene
     sheen = spots.sky * mirrored_up * fresnel * np.float32(rng.uniform(0.2, 2.2))
     light += gloss * (sun_rgb * glint + sky_rgb * sheen)
     return np.asarray(cv2.merge(list(light)))
+
+
+def _scattered(spots: _Spots, sun: Floats, sunlight: Floats, rng: np.random.Generator) -> Floats:
+    """Return (H, W, 3) for a matt plant."""
+    direct = np.minimum(sunlight, rng.uniform(0.3, 2)) * np.tensordot(sun, spots.normal, 1).clip(0)
+    strength = spots.sky * (1 + rng.uniform(0.3, 1.3) * spots.normal[2].clip(0) + direct)
+    return np.asarray(cv2.merge(list((spots.albedo * strength).astype(np.float32))))
 
 
 def _dot(a: Floats, b: Floats) -> Floats:

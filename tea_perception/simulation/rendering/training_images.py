@@ -28,12 +28,21 @@ from tea_perception.simulation.rendering.labelling import label_view
 from tea_perception.simulation.rendering.lens import Focus, develop
 from tea_perception.simulation.rendering.shading import render
 from tea_perception.simulation.rendering.sight import Sight
-from tea_perception.simulation.rendering.viewpoint import looking_at, pinhole
+from tea_perception.simulation.rendering.viewpoint import (
+    DISTANCE_RANGE_M,
+    PITCH_RANGE_RAD,
+    looking_at,
+    looking_at_row,
+    pinhole,
+)
+from tea_perception.simulation.sensor import Sensor
 
 SIZE_XY = (704, 416)
 VIEWS_A_PLANT = 5
 MAX_IMAGES = 100_000
-_STRETCH_M = 0.8
+_STRETCH_M, _WIDE_STRETCH_M = 0.8, 1.2
+_MATT_SHARE = 0.65
+"""Of a sensor's views, since integrators try the model in a simulator first."""
 _BACKDROP_SHARE = 0.9
 """Of the views, which have a photograph behind the foliage, if there are any."""
 _THINNED_SHARE = 0.3
@@ -50,10 +59,12 @@ def write_training_images(
     first_plant: int = 0,
     cultivar: str = "",
     photographs: Sequence[LabelledImage] = (),
+    sensor: Sensor | None = None,
 ) -> None:
     """Write `count` images and their labels to `folder/train`.
 
-    Real photographs, if any, lend their leaves' patterns, and stand behind some plants.
+    Real photographs, if any, lend their leaves' patterns, and stand behind some plants. With a
+    sensor, the views are those of its passes along a row.
     """
     split = folder / "train"
     if not 1 <= count <= MAX_IMAGES:
@@ -68,7 +79,7 @@ def write_training_images(
         ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (cuttings,)) as pool,
         tqdm(total=count, unit="image") as progress,
     ):
-        for batch in pool.map(partial(_photograph_plant, split, cultivar), seeds, views):
+        for batch in pool.map(partial(_photograph_plant, split, cultivar, sensor), seeds, views):
             images += batch
             progress.update(len(batch))
     coco.write_images(split / coco.FILE_NAME, images, SIZE_XY)
@@ -80,7 +91,9 @@ def _start_worker(cuttings: Cuttings) -> None:
     cv2.setNumThreads(1)
 
 
-def _photograph_plant(folder: Path, cultivar: str, seed: int, views: int) -> list[LabelledImage]:
+def _photograph_plant(
+    folder: Path, cultivar: str, sensor: Sensor | None, seed: int, views: int
+) -> list[LabelledImage]:
     rng = np.random.default_rng(seed)
     variety = Variety.draw(rng, cultivar)
     if _cuttings.backdrops and rng.random() < _THINNED_SHARE:
@@ -91,21 +104,36 @@ def _photograph_plant(folder: Path, cultivar: str, seed: int, views: int) -> lis
             shoots_per_m2=thinned * variety.shoots_per_m2,
             decoys_per_m2=thinned * variety.decoys_per_m2,
         )
-    plant = grow_stretch(variety, _STRETCH_M, rng, _cuttings.leaves)
+    length_m = _WIDE_STRETCH_M if sensor else _STRETCH_M
+    plant = grow_stretch(variety, length_m, rng, _cuttings.leaves)
     tools = grippers(int(rng.integers(1, 4)), _STRETCH_M, rng)
     sight = Sight(replace(plant, mesh=Mesh.join([plant.mesh, tools])))
     images = []
     for number in range(views):
-        camera, pose, distance_m = _choose_view(sight, rng)
-        view = render(sight, camera, pose, rng)
+        camera, pose, distance_m = (
+            _passing_view(sensor, rng) if sensor else _choose_view(sight, rng)
+        )
+        view = render(sight, camera, pose, rng, bool(sensor) and rng.random() < _MATT_SHARE)
         backed = _cuttings.backdrops and rng.random() < _BACKDROP_SHARE
         backdrop = _cuttings.backdrop(SIZE_XY, rng) if backed else None
-        focus = Focus.near(distance_m, rng)
+        focus = Focus(distance_m, 1, 0) if sensor else Focus.near(distance_m, rng)
         rgb = develop(view, focus, backdrop, rng)
+        if sensor:
+            # It meters the whole bush and the ground, and does not brighten dark shoots.
+            rgb = cv2.convertScaleAbs(rgb, alpha=rng.uniform(0.6, 1))
         path = folder / f"{seed}_{number}.jpg"
         write_rgb(path, rgb)
         images.append(LabelledImage(path, label_view(sight, camera, pose, view, focus, rgb)))
     return images
+
+
+def _passing_view(sensor: Sensor, rng: np.random.Generator) -> tuple[Camera, Pose, float]:
+    """Look at the row's crest, from a little beyond a recording's range on every side."""
+    camera = pinhole(*SIZE_XY, sensor.camera.fx * SIZE_XY[0] / sensor.camera.width)
+    distance_m = rng.uniform(*DISTANCE_RANGE_M) * rng.uniform(0.85, 1.1) + sensor.stand_off_m
+    pitch = rng.uniform(*PITCH_RANGE_RAD) + rng.normal(0, 0.08)
+    pose = looking_at_row(rng.uniform(-0.25, 0.25), distance_m, pitch, rng.uniform(-np.pi, np.pi))
+    return camera, pose, distance_m
 
 
 def _choose_view(sight: Sight, rng: np.random.Generator) -> tuple[Camera, Pose, float]:
