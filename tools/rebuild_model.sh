@@ -10,11 +10,27 @@ work=${2:-out/rebuild}
 weights=tea_perception/weights/tea_shoots
 corrections=(--corrections "$root/tools/tea_shoots_corrections.json")
 
-if [[ ! -f $work/simulated/train/annotations.json ]]; then
-  rm -rf "$work/simulated"
-  tea-perception simulate "$work/simulated" --images 1600 \
-    --surfaces "$data/tea-shoots" "${corrections[@]}"
-fi
+# render NAME OPTION...
+render() {
+  [[ -f $work/$1/train/annotations.json ]] && return
+  rm -rf "${work:?}/$1"
+  tea-perception simulate "$work/$1" "${@:2}"
+}
+
+# train NAME OPTION...
+train() {
+  local options=(--resume "$work/$1")
+  [[ -f $work/$1/checkpoint.safetensors ]] || options=(
+    --out "$work/$1" --batch 32 --crop 256 --paste 0.3
+    --data "$data/tea-shoots" "${corrections[@]}" --data "$work/simulated" "${@:2}"
+    --background "$data/tomato-leaves/images/train" --background "$data/grape-leaves/images/train"
+    --background "$work/objects"
+  )
+  OMP_NUM_THREADS=1 torchrun --standalone --nproc-per-node 2 -m tea_perception train "${options[@]}"
+}
+
+render simulated --images 1600 --surfaces "$data/tea-shoots" "${corrections[@]}"
+render passing --images 400 --seed 1000 --sensor d405
 if [[ ! -d $work/objects ]]; then
   # Sample photographs of scikit-image, as backgrounds that hold no plant at all.
   pip install --quiet --no-deps --target "$work/skimage" scikit-image==0.25.2
@@ -25,20 +41,15 @@ fi
 
 # That commit's own script made these from random weights.
 git -C "$root" show "1822e1e:$weights.safetensors" >"$work/first.safetensors"
-options=(--resume "$work/run")
-[[ -f $work/run/checkpoint.safetensors ]] || options=(
-  --from "$work/first.safetensors" --out "$work/run"
-  --steps 2600 --batch 32 --crop 256 --learning-rate 0.002 --mosaic 0.6 --paste 0.3
-  --data "$data/tea-shoots" --data "$work/simulated" --share 0.25 0.75 "${corrections[@]}"
-  --background "$data/tomato-leaves/images/train" --background "$data/grape-leaves/images/train"
-  --background "$work/objects"
-)
-OMP_NUM_THREADS=1 torchrun --standalone --nproc-per-node 2 -m tea_perception train "${options[@]}"
+train run --from "$work/first.safetensors" --share 0.33 0.67 \
+  --steps 2000 --learning-rate 0.002 --mosaic 0.6
+train tuned --from "$work/run/model.safetensors" --data "$work/passing" --share 0.4 0.3 0.3 \
+  --steps 480 --learning-rate 0.001 --mosaic 0.4
 
 for seed in 100 101 102 103; do
   [[ -d $work/rows/$seed/bag ]] || tea-perception simulate "$work/rows/$seed" --seed $seed
 done
-tea-perception export "$work/run/model.safetensors" "$work/half.safetensors" --threshold 0.25
+tea-perception export "$work/tuned/model.safetensors" "$work/half.safetensors" --threshold 0.2
 tea-perception calibrate "$work/half.safetensors" "$root/$weights.safetensors" "$work"/rows/*
 # The ONNX comes from the half-precision weights, so that both give the same detections.
 tea-perception export "$root/$weights.safetensors" "$root/$weights.onnx"
