@@ -13,14 +13,14 @@ from tea_perception.simulation import gazebo, world
 from tea_perception.simulation.plant.canopy import SWAY_GROUPS
 from tea_perception.simulation.plant.plant import grow
 from tea_perception.simulation.rendering.sight import Sight
-from tea_perception.simulation.rendering.viewpoint import (
+from tea_perception.simulation.scenario import DRAWN_BIAS, Scenario
+from tea_perception.simulation.sensor import SENSORS, degrade
+from tea_perception.simulation.truth import FRAME_ID, Truth
+from tea_perception.simulation.viewpoint import (
     DISTANCE_RANGE_M,
     PITCH_RANGE_RAD,
     looking_at_row,
 )
-from tea_perception.simulation.scenario import DRAWN_BIAS, Scenario
-from tea_perception.simulation.sensor import SENSORS, degrade
-from tea_perception.simulation.truth import FRAME_ID, Truth
 
 MAX_TRAVEL_M = 0.8
 _FIRST_STAMP_NS = NS  # tf2 reads a stamp of 0 as "the latest".

@@ -8,7 +8,7 @@ import numpy as np
 from tea_perception.core.arrays import Bools, Floats
 from tea_perception.frames.camera import Camera
 from tea_perception.locating.locate import DISPARITY_NOISE_PX
-from tea_perception.simulation.rendering.viewpoint import pinhole
+from tea_perception.simulation.viewpoint import pinhole
 
 THIN_PX = 7
 """The matching window: what is thinner mostly takes the depth behind it."""

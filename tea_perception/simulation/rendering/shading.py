@@ -108,7 +108,7 @@ def _spots(
     normal = _unit(normal - across * np.cross(tangent, normal, axis=0) - along * tangent)
     normal *= np.where(underside, np.float32(-1), np.float32(1))
 
-    surface, rgb = (u * texture.SURFACES).astype(int), np.array(cv2.split(albedo))
+    surface, rgb = (u * texture.SURFACES).astype(int), np.array(cv2.split(albedo), np.float32)
     if matt:
         painted = (texture.SHADES**GAMMA).astype(np.float32).take(shade.astype(int))
         return _Spots(ray, normal, rgb, surface, underside, painted)

@@ -28,14 +28,14 @@ from tea_perception.simulation.rendering.labelling import label_view
 from tea_perception.simulation.rendering.lens import Focus, develop
 from tea_perception.simulation.rendering.shading import render
 from tea_perception.simulation.rendering.sight import Sight
-from tea_perception.simulation.rendering.viewpoint import (
+from tea_perception.simulation.sensor import Sensor
+from tea_perception.simulation.viewpoint import (
     DISTANCE_RANGE_M,
     PITCH_RANGE_RAD,
     looking_at,
     looking_at_row,
     pinhole,
 )
-from tea_perception.simulation.sensor import Sensor
 
 SIZE_XY = (704, 416)
 VIEWS_A_PLANT = 5
