@@ -12,6 +12,7 @@ pytest.importorskip("embreex")
 
 from support.commands import refusal, run
 from tea_perception import InputError, Settings, open_source
+from tea_perception.core.arrays import length, unit
 from tea_perception.simulation.gazebo import find_gazebo, require_gazebo
 from tea_perception.simulation.plant.plant import grow
 from tea_perception.simulation.rendering.sight import Sight
@@ -35,19 +36,20 @@ def test_true_nodes_land_on_the_stems_that_gazebo_rendered(tmp_path, capsys):
     run("simulate", tmp_path, "--seed", 3, "--frames", 2, "--ideal-depth")
     *_, frame = open_source(tmp_path, Settings(target_frame="world"))
     truth, plant, camera, pose = Truth.read(tmp_path), grow(3), frame.camera, frame.target.pose
-    shoot, node = np.nonzero(Sight(plant).visible_keypoints(camera, pose)[:, 1:])
-    true = pose.inverse().apply(truth.keypoints[shoot, node + 1])
-    pixel_m = true[:, 2] / camera.fx
-    wide = plant.shoots.stem_radius[shoot] > pixel_m
+    shoot, node = np.nonzero(np.isfinite(truth.keypoints[:, 1:, 0]))
+    points = np.concatenate([truth.keypoints[shoot, node + 1], truth.cut])
+    axis = np.concatenate([unit(truth.keypoints[shoot, node] - points[: len(shoot)]), truth.axis])
+    radius = np.concatenate([plant.shoots.stem_radius[shoot], plant.shoots.stem_radius])
+    rays, true = points - pose.translation, pose.inverse().apply(points)
+    pixels, pixel_m = camera.project(true).round(), true[:, 2] / camera.fx
+    # At many nodes a leaf's stalk lies in front of the stem.
+    bare = (1 - Sight(plant).cast(pose.translation, rays).reach) * length(rays) < 2 * radius
+    seen = bare & camera.contains(pixels) & (radius > pixel_m)
 
-    pixels = camera.project(true).round()
-    rendered = camera.deproject(pixels, frame.depth_at(pixels))
-    # The node is on the stem's axis, so a point on the stem's skin is one radius from that axis.
-    above = pose.inverse().apply(truth.keypoints[shoot, node]) - true
-    from_axis = np.linalg.norm(np.cross(rendered - true, above), axis=1) / np.linalg.norm(
-        above, axis=1
-    )
-    off_px = (np.abs(from_axis - plant.shoots.stem_radius[shoot]) / pixel_m)[wide]
+    rendered = camera.deproject(pixels[seen], frame.depth_at(pixels[seen]))
+    # Each point is on the stem's axis, so a point on the stem's skin is one radius from that axis.
+    from_axis = length(np.cross(rendered - true[seen], axis[seen] @ pose.rotation))
+    off_px = np.abs(from_axis - radius[seen]) / pixel_m[seen]
     assert len(off_px) > 100
     assert np.median(off_px) < 0.5 and np.mean(off_px < 1) > 0.95
     assert "already exists" in refusal(capsys, "simulate", tmp_path)
