@@ -30,7 +30,8 @@ def found(shoots: Shoots, marks: Floats, most: int) -> Bools:
     xy = shoots.keypoints.xy
     node = xy[np.arange(len(xy)), np.minimum(shoots.grade, 1) + 1]
     off = length(np.stack([xy[:, 0], node], 1)[:most] - marks[:, None])
-    return (off < length(marks[:, 0] - marks[:, 1])[:, None, None] * TOLERANCES).all(2).any(1)
+    near: Bools = off < length(marks[:, 0] - marks[:, 1])[:, None, None] * TOLERANCES
+    return np.asarray((near[..., 0] & near[..., 1]).any(1))
 
 
 def main() -> None:

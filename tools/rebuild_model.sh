@@ -1,13 +1,12 @@
 #!/usr/bin/env bash
-# Trains the shipped model, and writes it into the package. Run it again to carry on after an
-# interruption. It needs the git history, since it starts from the weights of the first release.
+# Trains models/side_view.safetensors. Run it again to carry on after an interruption. It needs the
+# git history, since it starts from the weights of the first release, which are the default model's.
 #
 #     ./run tools/rebuild_model.sh DATA [WORK]
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 data=${1:?name the folder of the public data sets}
 work=${2:-out/rebuild}
-weights=tea_perception/weights/tea_shoots
 corrections=(--corrections "$root/tools/tea_shoots_corrections.json")
 
 # render NAME OPTION...
@@ -40,7 +39,7 @@ if [[ ! -d $work/objects ]]; then
 fi
 
 # That commit's own script made these from random weights.
-git -C "$root" show "1822e1e:$weights.safetensors" >"$work/first.safetensors"
+git -C "$root" show 1822e1e:tea_perception/weights/tea_shoots.safetensors >"$work/first.safetensors"
 train run --from "$work/first.safetensors" --share 0.33 0.67 \
   --steps 2000 --learning-rate 0.002 --mosaic 0.6
 train tuned --from "$work/run/model.safetensors" --data "$work/passing" --share 0.4 0.3 0.3 \
@@ -50,6 +49,4 @@ for seed in 100 101 102 103; do
   [[ -d $work/rows/$seed/bag ]] || tea-perception simulate "$work/rows/$seed" --seed $seed
 done
 tea-perception export "$work/tuned/model.safetensors" "$work/half.safetensors" --threshold 0.2
-tea-perception calibrate "$work/half.safetensors" "$root/$weights.safetensors" "$work"/rows/*
-# The ONNX comes from the half-precision weights, so that both give the same detections.
-tea-perception export "$root/$weights.safetensors" "$root/$weights.onnx"
+tea-perception calibrate "$work/half.safetensors" "$root/models/side_view.safetensors" "$work"/rows/*
