@@ -18,6 +18,7 @@ from tea_perception.cli import (
     simulate,
     train,
 )
+from tea_perception.cli.guard import exiting_on_termination, protect_inputs
 from tea_perception.core.errors import InputError, report
 
 COMMANDS = (
@@ -49,7 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="tea-perception: %(message)s")
     try:
-        return arguments.command(arguments) or 0
+        protect_inputs(arguments)
+        with exiting_on_termination():
+            return arguments.command(arguments) or 0
     except (InputError, OSError) as error:
         report(error)
         return 1

@@ -5,7 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
-from tea_perception.core.files import refuse_overwriting
 from tea_perception.evaluation.benchmark import Stopwatch
 from tea_perception.output import records
 from tea_perception.sources.opening import BUNDLED
@@ -22,7 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
-    refuse_overwriting([arguments.json], [arguments.source, arguments.params])
     stopwatch = Stopwatch(frames_from(arguments.source, arguments, settings), settings)
     stopwatch.run(arguments.frames)
     timings = stopwatch.timings()

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     settings, paths = settings_from(arguments), find_images(arguments.images)
     pictures = picture_paths(arguments.draw, paths) if arguments.draw else {}
-    refuse_overwriting([arguments.json, *pictures.values()], paths)
+    refuse_overwriting(pictures.values(), paths)
     model, failures = AnyModel(settings.model, settings.device), 0
     with records.writing(arguments.json) as write:
         for path in paths:

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure never leaves half of it."""
+"""Writing a file so that a failure never leaves half of it, and no input is lost."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -26,9 +26,10 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def refuse_overwriting(outputs: Iterable[Path | None], inputs: Iterable[Path | None]) -> None:
-    sources = {path.resolve() for path in inputs if path}
-    for path in outputs:
-        if path and path.resolve() in sources:
+    """Files are compared, not names, so a link or another case hides nothing."""
+    existing = {_identity(path): path for path in outputs if path and path.is_file()}
+    for source in inputs if existing else ():
+        if source and source.is_file() and (path := existing.get(_identity(source))):
             raise InputError(f"{path} is an input, and would be overwritten; write elsewhere")
 
 
@@ -36,3 +37,8 @@ def refuse_writing_into(folder: Path, outputs: Iterable[Path | None]) -> None:
     for path in outputs:
         if path and path.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{path} is inside the data set {folder}; write elsewhere")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino

@@ -1,7 +1,7 @@
 """Declaring a setting once, for ROS parameters, the command line and the docs to follow."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import field, fields, replace
+from dataclasses import Field, field, fields, replace
 from difflib import get_close_matches
 from typing import Any, TypeVar
 
@@ -46,16 +46,18 @@ def check_ranges(settings: Any) -> None:
 
 def updated(settings: T, values: Mapping[str, Any]) -> T:
     """Return a copy with values as YAML or a ROS parameter gives them."""
-    defaults = {spec.name: spec.default for spec in fields(settings)}  # type: ignore[arg-type]
-    refuse_unknown(values, defaults)
+    specs = {spec.name: spec for spec in fields(settings)}  # type: ignore[arg-type]
+    refuse_unknown(values, specs)
 
-    def typed(value: Any, default: Any) -> Any:
-        if isinstance(default, tuple) and isinstance(value, Iterable):
+    def typed(value: Any, spec: "Field[Any]") -> Any:
+        if isinstance(spec.default, tuple) and isinstance(value, Iterable):
             return tuple(value)
-        # YAML reads the grade 1 as a number.
-        return str(value) if isinstance(default, str) and type(value) is int else value
+        # YAML reads the grade 1 as a number, and the choice `true` as a truth value.
+        if type(value) is bool and "true" in spec.metadata["choices"]:
+            return str(value).lower()
+        return str(value) if isinstance(spec.default, str) and type(value) is int else value
 
-    return replace(settings, **{k: typed(v, defaults[k]) for k, v in values.items()})  # type: ignore[type-var]
+    return replace(settings, **{k: typed(v, specs[k]) for k, v in values.items()})  # type: ignore[type-var]
 
 
 def refuse_unknown(names: Iterable[str], known: Iterable[str]) -> None:

@@ -15,10 +15,11 @@ from tea_perception.settings import Settings
 
 FOLDER_FRAME_ID = "camera_color_optical_frame"
 FOLDER_RATE_HZ = 30
+STREAM_FOLDERS = ("color", "depth")
 
 
 def is_frame_folder(path: Path) -> bool:
-    return any((path / name).exists() for name in ("color", "depth", "camera_info.yaml"))
+    return any((path / name).exists() for name in (*STREAM_FOLDERS, "camera_info.yaml"))
 
 
 def read_folder(folder: Path, settings: Settings) -> Iterator[Frame]:
