@@ -29,6 +29,12 @@ class Settings:
         "Axes of the images' frame. `auto` accepts only a frame with `optical` in its name.",
         choices=("auto", "optical", "body"),
     )
+    rectified: str = option(
+        "auto",
+        "Whether images go with the calibration's P and R, or with K and D. `auto` tells by the "
+        "topic's name.",
+        choices=("auto", "true", "false"),
+    )
     max_skew: float = option(0.01, "Largest gap between paired colour and depth stamps, s.", 0, 0.1)
     min_depth: float = option(0.07, "Nearer depth counts as unknown, m.", 0, 10, live=True)
     max_depth: float = option(1.0, "Shoots further away are not located, m.", 0.1, 10, live=True)

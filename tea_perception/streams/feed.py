@@ -19,6 +19,8 @@ from tea_perception.streams.transforms import MissingTransformError
 
 MAX_WAITING_PAIRS = 30
 _OTHER_CLOCK_S = 86_400
+_LATE_S = 0.25
+"""More than a period of any usable camera."""
 _TRANSFORM_DISORDER_NS = NS
 """Transforms may arrive this far out of order. Beyond it, their clock was set back."""
 _CLOCK_ADVICE = (
@@ -143,6 +145,13 @@ class Feed:
         gap_s = abs(self._latest_ns[COLOUR] - self._latest_ns[DEPTH]) / NS
         if gap_s > _OTHER_CLOCK_S:
             return f"colour and depth are stamped {gap_s:.0f} s apart. {_CLOCK_ADVICE}"
+        if gap_s > _LATE_S:
+            behind = self._latest_ns[DEPTH] < self._latest_ns[COLOUR]
+            late, other = ("depth", "colour") if behind else ("colour", "depth")
+            return (
+                f"{late} is late: it arrives {gap_s * 1000:.0f} ms behind the {other} image of the "
+                "same moment. Turn off the driver's depth filters, or lower the resolution or rate."
+            )
         return (
             f"colour and depth stamps never meet: the last two are {gap_s * 1000:.0f} ms apart, "
             f"and max_skew is {self._settings.max_skew * 1000:g} ms. Give both streams one frame "

@@ -12,9 +12,14 @@ QUEUE_LENGTH = 10
 class Pairer:
     """Calls `paired(colour, depth)` for stamps within the skew. Each message is used once."""
 
-    def __init__(self, max_skew_ns: int, paired: Callable[[Message, Message], None]) -> None:
+    def __init__(
+        self,
+        max_skew_ns: int,
+        paired: Callable[[Message, Message], None],
+        queue_length: int = QUEUE_LENGTH,
+    ) -> None:
         self._max_skew_ns, self._paired = max_skew_ns, paired
-        self._queues: list[deque[Message]] = [deque(maxlen=QUEUE_LENGTH) for _ in (COLOUR, DEPTH)]
+        self._queues: list[deque[Message]] = [deque(maxlen=queue_length) for _ in (COLOUR, DEPTH)]
 
     def add(self, stream: int, message: Message) -> None:
         def skew(other: Message) -> int:
