@@ -27,6 +27,7 @@ setup(
         "pyyaml>=5.4",
         "rosbags>=0.11",
         "scipy>=1.8",
+        "zstandard>=0.15",
     ],
     extras_require={
         "train": ["matplotlib", "onnx", "pycocotools", "safetensors", "torch>=2.9", "tqdm"],

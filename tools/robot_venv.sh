@@ -8,4 +8,4 @@ python3 -m venv --system-site-packages "$venv"
 touch "$venv/COLCON_IGNORE"
 "$(dirname "$0")/hold_numpy.sh" "$venv"
 # No OpenCV: cv_bridge is built for the system's.
-"$venv/bin/pip" install "mcap>=1.1" "onnxruntime>=1.17" "pillow>=9.1" "rosbags>=0.11"
+"$venv/bin/pip" install "mcap>=1.1" "onnxruntime>=1.17" "pillow>=9.1" "rosbags>=0.11" "zstandard>=0.15"

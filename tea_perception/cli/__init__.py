@@ -49,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = parser.parse_args(argv)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     logging.basicConfig(format="tea-perception: %(message)s")
+    logging.getLogger("tea_perception").setLevel(logging.INFO)
     try:
         protect_inputs(arguments)
         with exiting_on_termination():

@@ -1,6 +1,6 @@
 """Command-line flags that several commands share."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from collections.abc import Iterator
 from dataclasses import fields, replace
 from pathlib import Path
@@ -41,11 +41,25 @@ def add_model_flags(parser: ArgumentParser) -> None:
 def add_topic_flags(parser: ArgumentParser) -> None:
     for stream in "color", "depth":
         parser.add_argument(f"--{stream}-topic", default="", help="if a bag has several cameras")
+    parser.add_argument("--tf-topic", default="", help="if a bag has several robots")
+
+
+def add_every_flag(parser: ArgumentParser, default_s: float) -> None:
+    def seconds(text: str) -> float:
+        if not 0 <= float(text) <= 86_400:
+            raise ArgumentTypeError(f"must be from 0 to 86,400 seconds, not {text}")
+        return float(text)
+
+    about = f"seconds between the frames taken (default: {default_s:g})"
+    parser.add_argument("--every", type=seconds, default=default_s, metavar="S", help=about)
 
 
 def add_pipeline_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--params", type=Path, metavar="YAML", help="the node's parameter file")
     parser.add_argument("--target-frame", metavar="F", help="a frame fixed to the ground")
+    parser.add_argument(
+        "--rectified", choices=("auto", "true", "false"), help="default: by the topics' names"
+    )
     add_model_flags(parser)
     add_topic_flags(parser)
 
@@ -58,5 +72,9 @@ def settings_from(arguments: Namespace) -> Settings:
 
 def frames_from(source: Path, arguments: Namespace, settings: Settings) -> Iterator[Frame]:
     return open_source(
-        source, settings, color_topic=arguments.color_topic, depth_topic=arguments.depth_topic
+        source,
+        settings,
+        color_topic=arguments.color_topic,
+        depth_topic=arguments.depth_topic,
+        tf_topic=arguments.tf_topic,
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from tea_perception.cli.flags import settings_from
 from tea_perception.core.errors import InputError
-from tea_perception.core.files import refuse_overwriting
+from tea_perception.core.files import folded, refuse_overwriting
 from tea_perception.frames.image_files import IMAGE_SUFFIXES
 from tea_perception.models.catalogue import SHIPPED_ONNX
 from tea_perception.simulation.truth import FILE_NAME as TRUTH
@@ -76,5 +76,5 @@ def _is_earlier_result(path: Path) -> bool:
     """Results may be kept beside a recording. A `.json` named after a photograph is its labels."""
     if path.suffix not in _RESULT_SUFFIXES or path.name == TRUTH:
         return False
-    namesakes = (p for p in path.parent.iterdir() if p.stem.casefold() == path.stem.casefold())
+    namesakes = (p for p in path.parent.iterdir() if folded(p.stem) == folded(path.stem))
     return not any(other.suffix.lower() in IMAGE_SUFFIXES for other in namesakes)

@@ -1,7 +1,7 @@
 """The one error type that users are meant to read."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 
@@ -28,6 +28,12 @@ def needs_extra(extra: str, purpose: str) -> Iterator[None]:
             f"{purpose} needs {error.name} ({error}). In the checkout, run: "
             f"pip install '.[{extra}]'"
         ) from error
+
+
+def some_of(names: Sequence[object], shown: int = 5) -> str:
+    """List the first few for a message, and count the rest."""
+    more = f" and {len(names) - shown} more" if len(names) > shown else ""
+    return ", ".join(map(str, names[:shown])) + more
 
 
 def report(problem: object) -> None:

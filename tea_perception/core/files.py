@@ -1,8 +1,12 @@
-"""Writing a file so that a failure never leaves half of it, and no input is lost."""
+"""Files: their order, and writing one so that neither half of it nor a lost input results."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from decimal import Decimal
+from itertools import count
 from pathlib import Path
 
 from tea_perception.core.errors import InputError
@@ -37,6 +41,27 @@ def refuse_writing_into(folder: Path, outputs: Iterable[Path | None]) -> None:
     for path in outputs:
         if path and path.resolve().is_relative_to(folder.resolve()):
             raise InputError(f"{path} is inside the data set {folder}; write elsewhere")
+
+
+def in_number_order(paths: Iterable[Path]) -> list[Path]:
+    """Sort by name, with `2.png` before `10.png`, and the stamp `1.25.png` before `1.5.png`."""
+
+    def key(path: Path) -> tuple[list[str | Decimal], str]:
+        pieces = re.split(r"([0-9]+(?:\.[0-9]+)?)", path.name)
+        return [Decimal(p) if index % 2 else p for index, p in enumerate(pieces)], path.name
+
+    return sorted(paths, key=key)
+
+
+def folded(name: str) -> str:
+    """Return a file's name as Windows and macOS compare it."""
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def numbered(stem: str) -> Iterator[str]:
+    """Yield `a`, `a_2`, `a_3` and so on, from which to take a name that is free."""
+    yield stem
+    yield from (f"{stem}_{number}" for number in count(2))
 
 
 def _identity(path: Path) -> tuple[int, int]:

@@ -1,5 +1,6 @@
 """Reading and writing image files."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,51 +10,54 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from tea_perception.core.arrays import Pixels
-from tea_perception.core.errors import InputError
-from tea_perception.core.files import replacing
+from tea_perception.core.errors import InputError, some_of
+from tea_perception.core.files import numbered, replacing
 
-IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp")
+IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".tif", ".tiff", ".webp")
+UNREAD_SUFFIXES = (
+    *(".heic", ".heif", ".hif", ".avif", ".jxl", ".gif"),
+    *(".dng", ".cr2", ".cr3", ".nef", ".arw", ".raf", ".orf", ".rw2"),
+)
 MAX_PHOTOGRAPH_PIXELS = 80_000_000
+_CONVERT = "HEIC, AVIF, GIF and raw photographs are not read; convert them to JPEG or PNG."
+_log = logging.getLogger(__name__)
 _EXIF_ORIENTATION = 274
 
 
-def images_in(folder: Path, *, recursive: bool = False) -> list[Path]:
-    """Return the folder's images in name order, without the hidden files that macOS adds."""
-    return sorted(
+def images_in(
+    folder: Path, *, recursive: bool = False, suffixes: tuple[str, ...] = IMAGE_SUFFIXES
+) -> list[Path]:
+    """Return the folder's images in name order, without the hidden files that macOS adds.
+
+    Photographs of a kind that cannot be read are named in a warning.
+    """
+    paths = sorted(
         path
         for path in folder.glob("**/*" if recursive else "*")
-        if path.suffix.lower() in IMAGE_SUFFIXES
+        if path.suffix.lower() in suffixes + UNREAD_SUFFIXES
         if not any(part.startswith(".") for part in path.relative_to(folder).parts)
     )
+    images = [path for path in paths if path.suffix.lower() in suffixes]
+    converted = {image.with_suffix("") for image in images} if len(images) < len(paths) else set()
+    unread = (path for path in paths if path.suffix.lower() in UNREAD_SUFFIXES)
+    if skipped := [path.name for path in unread if path.with_suffix("") not in converted]:
+        _log.warning("%s: skipped %s. %s", folder, some_of(skipped), _CONVERT)
+    return images
 
 
-def find_images(paths: Iterable[Path]) -> list[Path]:
-    """Return the files named, and the images in the folders named."""
-    found = []
-    for path in paths:
-        if not (images := images_in(path) if path.is_dir() else [path]):
-            raise InputError(f"{path} holds no images ({', '.join(IMAGE_SUFFIXES)})")
-        found += images
-    return found
-
-
-def picture_paths(folder: Path, images: Iterable[Path]) -> dict[Path, Path]:
-    """Name a JPEG in `folder` after each image, numbering those that share a name."""
-    names: dict[str, Path] = {}
-    for image in images:
-        if image.resolve().parent == folder.resolve():
+def picture_stems(folder: Path, sources: Iterable[Path]) -> dict[Path, str]:
+    """Name the pictures to draw in `folder` after their sources, numbering namesakes."""
+    stems: dict[str, Path] = {}
+    for source in dict.fromkeys(sources):
+        if folder.resolve() in (source.resolve().parent, source.parent.resolve()):
             raise InputError(f"{folder} holds the images themselves; draw into another folder")
-        name, copies = f"{image.stem}.jpg", 1
-        while name in names:
-            copies += 1
-            name = f"{image.stem}_{copies}.jpg"
-        names[name] = image
-    return {image: folder / name for name, image in names.items()}
+        stems[next(stem for stem in numbered(source.stem) if stem not in stems)] = source
+    return {source: stem for stem, source in stems.items()}
 
 
-def open_image(path: Path) -> Image.Image:
+def open_image(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Image.Image:
     """Return the decoded image, turned upright as its EXIF data asks."""
-    with _opened(path) as image:
+    with _opened(path, max_pixels) as image:
         return ImageOps.exif_transpose(image)
 
 
@@ -64,9 +68,9 @@ def upright_size(path: Path) -> tuple[int, int]:
         return (image.height, image.width) if on_its_side else image.size
 
 
-def read_rgb(path: Path) -> Pixels:
+def read_rgb(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Pixels:
     """Return (H, W, 3) upright RGB."""
-    image = open_image(path)
+    image = open_image(path, max_pixels)
     if image.mode.startswith(("I", "F")):
         raise InputError(f"{path} has one 16- or 32-bit channel, like depth; it is no colour image")
     return np.asarray(image.convert("RGB"))
@@ -80,16 +84,16 @@ def write_rgb(path: Path, rgb: Pixels) -> None:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Image.Image]:
+def _opened(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Iterator[Image.Image]:
     try:
         with Image.open(path) as image:
-            if image.width * image.height > MAX_PHOTOGRAPH_PIXELS:
+            if image.width * image.height > max_pixels:
                 raise ValueError(
-                    f"{image.width}×{image.height} is over the limit of "
-                    f"{MAX_PHOTOGRAPH_PIXELS:,} pixels"
+                    f"{image.width}×{image.height} is over the limit of {max_pixels:,} pixels"
                 )
             yield image
     except FileNotFoundError:
         raise InputError(f"{path} does not exist") from None
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"{path} is not a readable image: {error}") from error
+        cause = _CONVERT if path.suffix.lower() in UNREAD_SUFFIXES else error
+        raise InputError(f"{path} is not a readable image: {cause}") from error

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import islice
 from pathlib import Path
 
 from tea_perception.core.errors import InputError
@@ -11,53 +10,69 @@ from tea_perception.frames.frame import Frame
 from tea_perception.settings import Settings
 from tea_perception.sources.bag_file import BagFile
 from tea_perception.sources.bag_topics import find_camera
+from tea_perception.sources.bag_transforms import SeveralRobotsError, find_transforms
 from tea_perception.sources.realsense_bag import is_sdk_recording, sdk_messages
+from tea_perception.streams.calibrations import for_images, reading_of, readings_differ
 from tea_perception.streams.feed import Feed
-from tea_perception.streams.intake import BuiltinIntake
+from tea_perception.streams.intake import PatientIntake
 from tea_perception.streams.messages import Message
-from tea_perception.streams.topics import IMAGES, INFOS, TRANSFORMS
+from tea_perception.streams.topics import IMAGES, INFOS
 
 _log = logging.getLogger(__name__)
 
 
 def camera_messages(
-    path: Path, color_topic: str = "", depth_topic: str = ""
+    path: Path,
+    color_topic: str = "",
+    depth_topic: str = "",
+    tf_topic: str = "",
+    settings: Settings | None = None,
 ) -> Iterator[tuple[str, int | None, Message]]:
     """Yield one camera's messages under the node's topic names, with their times in ns.
 
     Static transforms and calibrations come first, with no time: they are often recorded only
-    once, and not always before the first image.
+    once, and not always before the first image. Since the new names do not tell whether images
+    are rectified, each calibration is rewritten for its images.
     """
+    settings = settings or Settings()
     with closing(BagFile(path)) as bag:
-        topics = find_camera(bag.types, color_topic, depth_topic)
+        topics = find_camera(bag, color_topic, depth_topic)
         if is_sdk_recording(topics):
             yield from sdk_messages(bag, topics)
             return
-        transforms = [topic for topic, kind in bag.types.items() if kind == TRANSFORMS]
+        transforms = _transforms(bag, topics.colour, tf_topic, settings)
         static = [topic for topic in transforms if topic.endswith("tf_static")]
-        names = {topic: "/tf" for topic in transforms if topic not in static}
-        names |= {topics.colour: "color/image", topics.depth: "depth/image"}
-        infos = {topics.depth_info: "depth/camera_info"} if topics.depth_info else {}
-        infos[topics.colour_info] = "color/camera_info"
         for _, _, message in bag.read(static):
             yield "/tf_static", None, message
-        for topic, name in infos.items():
-            for _, _, message in islice(bag.read([topic]), 1):
-                yield name, None, message
-        names |= infos
-        for topic, time_ns, message in bag.read(names):
-            yield names[topic], time_ns, message
+
+        infos = (
+            {topics.depth_info: ("depth/camera_info", topics.depth)} if topics.depth_info else {}
+        )
+        infos[topics.colour_info] = "color/camera_info", topics.colour
+        for topic, (name, image) in infos.items():
+            if (info := bag.first(topic)) is not None:
+                _tell_reading(info, image, settings.rectified)
+                yield name, None, for_images(info, image, settings.rectified)
+
+        names = {topic: "/tf" for topic in transforms if topic not in static}
+        names |= {topics.colour: "color/image", topics.depth: "depth/image"}
+        for topic, time_ns, message in bag.read([*names, *infos]):
+            if topic in infos:
+                name, image = infos[topic]
+                yield name, time_ns, for_images(message, image, settings.rectified)
+            else:
+                yield names[topic], time_ns, message
 
 
 def read_bag(
-    path: Path, settings: Settings, color_topic: str = "", depth_topic: str = ""
+    path: Path, settings: Settings, color_topic: str = "", depth_topic: str = "", tf_topic: str = ""
 ) -> Iterator[Frame]:
     """Yield the usable frames. Others are skipped with a warning; none at all is an error."""
-    feed, images, used = Feed(settings, BuiltinIntake()), 0, 0
+    feed, images, used = Feed(settings, PatientIntake()), 0, 0
 
     def frames() -> Iterator[Frame]:
         nonlocal images
-        for name, _, message in camera_messages(path, color_topic, depth_topic):
+        for name, _, message in camera_messages(path, color_topic, depth_topic, tf_topic, settings):
             images += name == "color/image"
             if name in IMAGES:
                 feed.add_image(IMAGES[name], message)
@@ -76,3 +91,19 @@ def read_bag(
     if used < images:
         reason = feed.problem or "there is no depth of the same moment"
         _log.warning("skipped %d of %d frames: %s", images - used, images, reason)
+
+
+def _transforms(bag: BagFile, camera_topic: str, named: str, settings: Settings) -> list[str]:
+    try:
+        return find_transforms(bag, camera_topic, named)
+    except SeveralRobotsError as error:
+        if settings.target_frame or settings.reach_frame:
+            raise
+        _log.warning("using no transforms: %s", error)
+        return []
+
+
+def _tell_reading(info: Message, topic: str, rectified: str) -> None:
+    if readings_differ(info):
+        reading = reading_of(info, topic, rectified)
+        _log.info("%s is read with the calibration's %s (rectified: %s)", topic, reading, rectified)

@@ -80,7 +80,7 @@ def sdk_messages(bag: BagFile, topics: CameraTopics) -> Iterator[tuple[str, int 
 def is_never_in_step(path: Path) -> bool:
     """Whether the stamps of a recording's two sensors never meet. If so, it warns."""
     with closing(BagFile(path)) as bag:
-        return _depth_beat(bag, find_camera(bag.types)) is not None
+        return _depth_beat(bag, find_camera(bag)) is not None
 
 
 def _from_reference(message: Message) -> Pose:

@@ -5,6 +5,7 @@ import sqlite3
 import struct
 from collections.abc import Collection, Iterator
 from contextlib import closing, suppress
+from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,8 +13,8 @@ from mcap.reader import NonSeekingReader
 from rosbags.rosbag1.reader import decompressors
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.msg import get_types_from_msg, normalize_msgtype
+from rosbags.typesys.store import Typestore
 
-from tea_perception.streams.messages import Message
 from tea_perception.streams.topics import TRANSFORMS
 
 Record = tuple[str, str, int, bytes]
@@ -21,35 +22,26 @@ Record = tuple[str, str, int, bytes]
 
 
 class TruncatedBag:
-    def __init__(self, path: Path) -> None:
-        self._files = storage_files(path) if path.is_dir() else [path]
-        self._ros1 = path.suffix == ".bag"
-        self._store = get_typestore(Stores.ROS1_NOETIC if self._ros1 else Stores.ROS2_HUMBLE)
-        if TRANSFORMS not in self._store.types:
-            fields = "geometry_msgs/TransformStamped[] transforms"
-            self._store.register(get_types_from_msg(fields, TRANSFORMS))
+    """One storage file."""
+
+    def __init__(self, path: Path, *, ros1: bool) -> None:
+        self._path, self._suffix = path, ".bag" if ros1 else path.suffix
         self.types = {topic: kind for topic, kind, _, _ in self._scan()}
 
     def records(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
         return ((topic, ns, data) for topic, _, ns, data in self._scan() if topic in topics)
 
-    def deserialize(self, data: bytes, kind: str) -> Message:
-        store = self._store
-        return (
-            store.deserialize_ros1(data, kind) if self._ros1 else store.deserialize_cdr(data, kind)
-        )
-
     def _scan(self) -> Iterator[Record]:
-        for path in self._files:
-            # Each file ends in some error, where it was cut.
-            with suppress(Exception):
-                yield from _SCANNERS[path.suffix](path)
+        # The file ends in some error, where it was cut.
+        with suppress(Exception):
+            yield from _SCANNERS[self._suffix](self._path)
 
 
-def storage_files(folder: Path) -> list[Path]:
-    """Return a bag folder's parts, with `_9` before `_10`."""
-    parts = [*folder.glob("*.mcap"), *folder.glob("*.db3")]
-    return sorted(parts, key=lambda part: (len(part.name), part.name))
+@cache
+def ros1_types() -> Typestore:
+    store = get_typestore(Stores.ROS1_NOETIC)
+    store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TRANSFORMS))
+    return store
 
 
 def _scan_mcap(path: Path) -> Iterator[Record]:

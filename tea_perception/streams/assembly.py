@@ -3,13 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
+
 from tea_perception.core.errors import InputError
 from tea_perception.frames.frame import Frame, Placement, check_size
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
 from tea_perception.frames.registration import register
 from tea_perception.settings import Settings
 from tea_perception.streams import decoding
-from tea_perception.streams.messages import Message, camera_of, frame_of, stamp_of
+from tea_perception.streams.calibrations import axes_of, camera_of
+from tea_perception.streams.messages import Message, frame_of, stamp_of
 
 Lookup = Callable[[str, str, int], Pose]
 """(target, source, stamp in ns) to the pose of source in target, or `MissingTransformError`."""
@@ -32,23 +35,32 @@ class Assembler:
                 f"the colour image is in {frame_id!r}, but color/camera_info is for "
                 f"{frame_of(self.colour_info)!r}. Remap it to this camera's."
             )
-        axes = self._optical_in(frame_id)
+        axes = self._optical_in(frame_id) @ axes_of(self.colour_info)
         # Transforms first: a frame that has to wait for one is then decoded only once.
         target = self._placement(self.settings.target_frame, frame_id, axes, stamp)
         reach = self._placement(self.settings.reach_frame, frame_id, axes, stamp)
-        depth_pose = self._depth_pose(frame_id, frame_of(depth), stamp)
+        depth_in_colour = self._depth_in_colour(frame_id, frame_of(depth), stamp)
 
         rgb = decoding.decode_colour(colour, self.unpack)
         depth_m = decoding.decode_depth(depth, self.unpack)
         depth_camera = camera
         if self.depth_info is not None and frame_of(self.depth_info) in ("", frame_of(depth)):
             depth_camera = camera_of(self.depth_info)
-            if depth_camera != camera or frame_of(depth) != frame_id:
+            depth_axes = self._optical_in(frame_of(depth)) @ axes_of(self.depth_info)
+            turned = not np.array_equal(depth_axes.rotation, axes.rotation)
+            if depth_camera != camera or frame_of(depth) != frame_id or turned:
                 check_size("depth", depth_m.shape, depth_camera)
+                depth_pose = axes.inverse() @ depth_in_colour @ depth_axes
                 depth_m = register(depth_m, depth_camera, camera, depth_pose)
+        elif depth_m.shape != rgb.shape[:2]:
+            raise InputError(
+                f"depth is {depth_m.shape[1]}×{depth_m.shape[0]} and colour {rgb.shape[1]}×"
+                f"{rgb.shape[0]}, but no calibration for depth in {frame_of(depth)!r} has arrived "
+                "on depth/camera_info. Remap or record it, or align depth to colour in the driver."
+            )
         return Frame(rgb, depth_m, camera, stamp, frame_id, target, reach, axes, depth_camera.fx)
 
-    def _depth_pose(self, colour_frame: str, depth_frame: str, stamp: int) -> Pose:
+    def _depth_in_colour(self, colour_frame: str, depth_frame: str, stamp: int) -> Pose:
         if depth_frame == colour_frame:
             return Pose.identity()
         if self.depth_info is None or frame_of(self.depth_info) not in ("", depth_frame):
@@ -57,12 +69,7 @@ class Assembler:
                 "that frame has arrived on depth/camera_info. Remap it, or start the camera with "
                 "align_depth.enable:=true."
             )
-        depth_in_colour = self.lookup(colour_frame, depth_frame, stamp)
-        return (
-            self._optical_in(colour_frame).inverse()
-            @ depth_in_colour
-            @ self._optical_in(depth_frame)
-        )
+        return self.lookup(colour_frame, depth_frame, stamp)
 
     def _placement(self, parent: str, frame_id: str, axes: Pose, stamp: int) -> Placement | None:
         if not parent:

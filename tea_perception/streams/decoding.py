@@ -15,6 +15,7 @@ from tea_perception.core.errors import InputError
 from tea_perception.frames.camera import MAX_FRAME_PIXELS
 from tea_perception.frames.depth_units import to_metres
 from tea_perception.streams.messages import Message
+from tea_perception.streams.topics import COLOUR, DEPTH
 
 Unpack = Callable[[Message], NDArray[Any]]
 """Turns a checked `Image` into an array in the message's own encoding."""
@@ -28,6 +29,11 @@ _COLOUR = {
     "yuv422_yuy2": (2, cv2.COLOR_YUV2RGB_YUY2),
     "uyvy": (2, cv2.COLOR_YUV2RGB_UYVY),
     "yuv422": (2, cv2.COLOR_YUV2RGB_UYVY),
+    # OpenCV names a mosaic after its second row.
+    "bayer_rggb8": (1, cv2.COLOR_BayerBG2RGB),
+    "bayer_bggr8": (1, cv2.COLOR_BayerRG2RGB),
+    "bayer_gbrg8": (1, cv2.COLOR_BayerGR2RGB),
+    "bayer_grbg8": (1, cv2.COLOR_BayerGB2RGB),
 }
 _DEPTH = {"16UC1": "u2", "mono16": "u2", "32FC1": "f4"}
 _DEPTH_HEADER = struct.Struct("<iff")
@@ -43,9 +49,7 @@ def unpack(message: Message) -> NDArray[Any]:
 def decode_colour(message: Message, unpack: Unpack = unpack) -> Pixels:
     """Return (H, W, 3) RGB."""
     if hasattr(message, "format"):
-        bgr = _decompress(bytes(message.data), message.format, cv2.IMREAD_COLOR)
-        # image_transport hands the codec BGR, unless the format says otherwise.
-        return bgr if "compressed rgb8" in message.format else cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+        return _decompress_colour(message)
     _check(message, "colour", list(_COLOUR))
     conversion = _COLOUR[message.encoding][1]
     return unpack(message) if conversion is None else cv2.cvtColor(unpack(message), conversion)
@@ -68,9 +72,51 @@ def decode_depth(message: Message, unpack: Unpack = unpack) -> Floats:
         return to_metres(np.where(values > 0, a / (values.astype(np.float32) - b), np.nan))
 
 
+def stream_of(message: Message) -> int | None:
+    """Return whether an image's encoding is one of colour or of depth, or None if neither."""
+    if not hasattr(message, "format"):
+        return (
+            DEPTH if message.encoding in _DEPTH else COLOUR if message.encoding in _COLOUR else None
+        )
+    if "compressedDepth" in message.format or _source_encoding(message) in _DEPTH:
+        return DEPTH
+    try:
+        pixels = _decompress(bytes(message.data), message.format, cv2.IMREAD_UNCHANGED)
+    except InputError:
+        return None
+    if _source_encoding(message) in _COLOUR or (pixels.ndim == 3 and not _was_grey(message)):
+        return COLOUR
+    return DEPTH if pixels.dtype == np.uint16 else None
+
+
+def _decompress_colour(message: Message) -> Pixels:
+    pixels = _decompress(bytes(message.data), message.format, cv2.IMREAD_ANYCOLOR)
+    if pixels.ndim == 3 and not _was_grey(message):
+        # image_transport hands the codec BGR, unless the format says otherwise.
+        as_sent = "compressed rgb8" in message.format
+        return pixels if as_sent else cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+    channels, conversion = _COLOUR.get(_source_encoding(message).replace("16", "8"), (0, None))
+    if channels != 1 or conversion is None:
+        raise InputError(
+            f"the colour image, of format {message.format!r}, is grey, or Bayer of no stated "
+            "pattern. Shoots are found by their colour: use the camera's colour topic."
+        )
+    return cv2.cvtColor(pixels, conversion)
+
+
+def _source_encoding(message: Message) -> str:
+    """image_transport starts a format with the encoding of the raw image."""
+    return str(message.format).partition(";")[0].strip()
+
+
+def _was_grey(message: Message) -> bool:
+    return _source_encoding(message).startswith(("mono", "8UC1", "16UC1"))
+
+
 def _pixel_type(message: Message) -> "np.dtype[Any]":
     if message.encoding in _COLOUR:
-        return np.dtype((np.uint8, _COLOUR[message.encoding][0]))
+        channels = _COLOUR[message.encoding][0]
+        return np.dtype((np.uint8, (channels,) if channels > 1 else ()))
     return np.dtype((">" if message.is_bigendian else "<") + _DEPTH[message.encoding])
 
 

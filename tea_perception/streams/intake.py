@@ -11,6 +11,9 @@ from tea_perception.streams.messages import Message
 from tea_perception.streams.pairing import Pairer
 from tea_perception.streams.transforms import TransformTree
 
+MAX_WAITING_IMAGES = 150
+"""5 s at 30 Hz."""
+
 Paired = Callable[[Message, Message], None]
 AddImage = Callable[[int, Message], None]
 
@@ -37,3 +40,10 @@ class BuiltinIntake(TransformTree):
 
     def unpack(self, message: Message) -> NDArray[Any]:
         return decoding.unpack(message)
+
+
+class PatientIntake(BuiltinIntake):
+    """For recordings, where an image may wait for a partner that was logged seconds later."""
+
+    def pairer(self, max_skew_ns: int, paired: Paired) -> AddImage:
+        return Pairer(max_skew_ns, paired, MAX_WAITING_IMAGES).add

@@ -2,18 +2,11 @@
 
 from typing import Any
 
-from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import NS
 from tea_perception.frames.pose import Pose
 
 Message = Any
 """The two libraries' classes share their field names and nothing else."""
-
-_SDK_DISTORTION_MODELS = {
-    "Brown Conrady": "plumb_bob",
-    "Inverse Brown Conrady": "plumb_bob",
-    "Modified Brown Conrady": "plumb_bob",
-}
 
 
 def stamp_of(message: Message) -> int:
@@ -35,18 +28,3 @@ def pose_of(transform: Message) -> Pose:
     """Read a `geometry_msgs/Transform`."""
     t, q = transform.translation, transform.rotation
     return Pose.from_quaternion((t.x, t.y, t.z), (q.x, q.y, q.z, q.w))
-
-
-def camera_of(info: Message) -> Camera:
-    """Read a `CameraInfo` as it applies to the images: after its region of interest and binning.
-
-    `K` and `D` describe the image; `R` and `P`, which drivers often leave as zeros, are not used.
-    """
-    k, d = (info.k, info.d) if hasattr(info, "k") else (info.K, info.D)
-    roi, bin_x, bin_y = info.roi, max(info.binning_x, 1), max(info.binning_y, 1)
-    model = _SDK_DISTORTION_MODELS.get(info.distortion_model, info.distortion_model)
-    whole = Camera.from_calibration(info.width, info.height, k, d, model)
-    return whole.cropped(
-        (roi.x_offset, roi.y_offset, roi.width or info.width, roi.height or info.height),
-        (bin_x, bin_y),
-    )

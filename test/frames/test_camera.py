@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support.scenes import CAMERA
 from tea_perception import Camera, InputError
 from tea_perception.streams import encoding
-from tea_perception.streams.messages import camera_of
+from tea_perception.streams.calibrations import camera_of
 
 D405 = Camera(1280, 720, 653.8, 653.1, 652.4, 361.8, (-0.0518, 0.0564, -0.0008, 0.0014, -0.0187))
 FISHEYE = replace(D405, distortion=(0.02, -0.01, 0.003, 0.0), model="equidistant")

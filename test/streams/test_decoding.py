@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.encodings import CASES, HEAD, RGB
+from support.encodings import CASES, HEAD, RGB, compressed
 from tea_perception import InputError
 from tea_perception.streams.decoding import decode_colour, decode_depth
 from tea_perception.streams.encoding import image
@@ -52,3 +52,20 @@ def test_damaged_bytes_give_an_image_or_a_clear_error(name, at, noise, cut):
     data = data[:at] + noise + (b"" if cut else data[at + len(noise) :])
     with suppress(InputError):
         assert decode(replace(message, data=np.frombuffer(data, np.uint8))).shape == wanted.shape
+
+
+@pytest.mark.parametrize("pattern", ["rggb", "bggr", "gbrg", "grbg"])
+def test_a_bayer_mosaic_gives_its_colours_raw_or_compressed(pattern):
+    channel = np.tile(np.reshape(["rgb".index(letter) for letter in pattern], (2, 2)), (8, 12))
+    mosaic, name = np.take_along_axis(RGB, channel[..., None], 2)[..., 0], f"bayer_{pattern}8"
+    for message in image(HEAD, mosaic, name), compressed(f"{name}; png compressed ", mosaic, "PNG"):
+        np.testing.assert_allclose(decode_colour(message).astype(float), RGB, atol=8)
+
+
+@pytest.mark.parametrize(
+    ("codec", "channels"),
+    [("mono8; jpeg compressed ", 0), ("jpeg", 0), ("mono8; jpeg compressed bgr8", [0] * 3)],
+)
+def test_compressed_grey_is_named(codec, channels):
+    with pytest.raises(InputError, match="grey"):
+        decode_colour(compressed(codec, RGB[..., channels], "JPEG"))
