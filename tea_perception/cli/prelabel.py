@@ -1,34 +1,56 @@
-"""Sample a recording, or copy photographs, with the model's boxes for LabelMe to correct."""
+"""Add views to a data set, with the model's boxes and points for LabelMe to correct."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
-from tea_perception.cli.flags import add_model_flags, add_topic_flags, frames_from, settings_from
-from tea_perception.core.errors import InputError
+from tea_perception.cli import flags
+from tea_perception.core.errors import InputError, report
 from tea_perception.detection.detector import Detector
-from tea_perception.frames.image_files import images_in
-from tea_perception.labels.prelabel import copy_photographs, prelabel, sample_frames
+from tea_perception.labels.prelabel import LabellingFolder
+from tea_perception.labels.proposals import propose
 from tea_perception.settings import Settings
+from tea_perception.sources.opening import is_recording
+from tea_perception.sources.views import PictureViews, View, find_pictures, frame_views
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, metavar="SOURCE", help="a bag, a frame folder, or photographs")
-    add("out", type=Path, metavar="OUT", help="a new folder")
-    add("--every", type=float, default=1.0, metavar="S", help="seconds between frames (default: 1)")
-    add_model_flags(parser)
-    add_topic_flags(parser)
+    add("source", type=Path, metavar="SOURCE", help="a bag, a frame folder, photographs or videos")
+    add("out", type=Path, metavar="OUT", help="a folder; what it holds already is left alone")
+    add("--most", type=int, metavar="N", help="add only the N most doubtful and least alike views")
+    flags.add_every_flag(parser, 1)
+    flags.add_model_flags(parser)
+    flags.add_topic_flags(parser)
 
 
-def run(arguments: Namespace) -> None:
-    settings, out = settings_from(arguments), arguments.out
-    if out.exists() and any(out.iterdir()):
-        raise InputError(f"{out} is not empty, and may hold corrected labels; name a new folder")
-    detector = Detector(settings.model, settings.device)
-    if photographs := images_in(arguments.source):
-        images = copy_photographs(photographs, out)
-    else:
+def run(arguments: Namespace) -> int:
+    settings, source, most = flags.settings_from(arguments), arguments.source, arguments.most
+    if most is not None and most < 1:
+        raise InputError(f"--most must be 1 or more, not {most}")
+    if arguments.out.resolve() == source.resolve() or arguments.out.is_file():
+        raise InputError(f"{arguments.out} must be a folder other than SOURCE; write elsewhere")
+    recorded = is_recording(source)
+    pictures = PictureViews([] if recorded else find_pictures([source]), arguments.every)
+
+    def views() -> Iterable[View]:
+        if not recorded:
+            return pictures
         # Only the colour image is kept, so the camera's axes do not matter.
-        frames = frames_from(arguments.source, arguments, Settings(camera_axes="optical"))
-        images = sample_frames(frames, arguments.every, out)
-    print(f"wrote {prelabel(images, detector, settings.threshold)} model-labelled images to {out}")
+        frames = flags.frames_from(source, arguments, Settings(camera_axes="optical"))
+        return frame_views(source, frames, arguments.every)
+
+    model = partial(
+        propose, Detector(settings.model, settings.device), threshold=settings.threshold
+    )
+    folder = LabellingFolder(arguments.out)
+    if most:
+        folder.add_most_useful(views, model, most)
+    else:
+        folder.add_all(views, model)
+    repeated = f"; it held {folder.repeated} of the views already" if folder.repeated else ""
+    print(f"wrote {folder.added} model-labelled images to {folder.path}{repeated}")
+    for error in pictures.failures.values():
+        report(error)
+    return min(len(pictures.failures), 1)

@@ -28,15 +28,19 @@ def apply_corrections(path: Path, images: list[LabelledImage]) -> list[LabelledI
 
 def _repaired(image: LabelledImage, repairs: dict[str, Any]) -> LabelledImage:
     labels = dict(enumerate(image.labels))
-    for index, x, y, *tip in repairs.get("nodes", []):
-        keypoints = labels[index].keypoints.copy()
-        keypoints[labels[index].category + 1] = x, y, np.nan, 1
-        if tip:
-            keypoints[0] = *tip, np.nan, 1
-        labels[index] = replace(labels[index], keypoints=keypoints)
-    for index in repairs.get("doubt", []):
-        labels[index] = replace(labels[index], share=0.0)
+    # A part's number stands for the whole that it is joined into.
+    now = {index: index for index in labels}
     for grade, *indices in repairs.get("join", []):
         parts = [labels.pop(index) for index in indices]
         labels[indices[0]] = Label.joined(grade_named(grade), parts)
+        now |= dict.fromkeys(indices, indices[0])
+    for index, x, y, *tip in repairs.get("nodes", []):
+        label = labels[now[index]]
+        keypoints = label.keypoints.copy()
+        keypoints[label.category + 1] = x, y, np.nan, 1
+        if tip:
+            keypoints[0] = *tip, np.nan, 1
+        labels[now[index]] = replace(label, keypoints=keypoints)
+    for index in repairs.get("doubt", []):
+        labels[now[index]] = replace(labels[now[index]], share=0.0)
     return replace(image, labels=tuple(labels.values()))

@@ -1,39 +1,50 @@
 """Finding the images and labels of a data set's split, as labelling tools lay them out."""
 
-import logging
-import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from tea_perception.core.errors import InputError, InputErrors
+from tea_perception.core.files import folded
 from tea_perception.core.grades import grade_named
 from tea_perception.frames.image_files import images_in, upright_size
 from tea_perception.labels.classes import Namer
-from tea_perception.labels.formats import coco, labelme, voc, yolo
+from tea_perception.labels.drawn_copies import drawn_copies
+from tea_perception.labels.formats import coco, voc, yolo
+from tea_perception.labels.label_files import LabelFiles, agreed, read_file
 from tea_perception.labels.labelled import Label, LabelledImage
+from tea_perception.labels.splits import FORMS, SPLIT_NAMED, in_split, warn_unsplit
 
-_SPLITS = {"train": "train|training", "val": "val|valid|validation", "test": "test|testing"}
-_IMAGE_FOLDERS = ("images", "jpegimages", "img", "imgs")
-_LABEL_FOLDERS = ("labels", "Annotations", "annotations")
-_log = logging.getLogger(__name__)
+Versions = dict[Path, Sequence[Label]]
+"""An image's labels, by the file that gives them."""
 
 
 def read_split(folder: Path, split: str, named: Namer = grade_named) -> list[LabelledImage]:
     """Read `train`, `val` or `test`. A folder that is not split gives all of its images."""
-    everything, config = _all_images(folder), yolo.find_config(folder)
-    if not config and (files := coco.find_files(folder, everything)):
-        images = [
-            image
-            for file in _in_split(files, folder, split, by_name=True)
-            for image in coco.read_images(file, everything, named)
-        ]
+    everything, config, files = _all_images(folder), yolo.Config(folder), LabelFiles()
+    listed: dict[Path, Versions] = defaultdict(dict)
+    if not config.content and (coco_files := coco.find_files(folder, everything)):
+        for file in in_split(coco_files, folder, split, by_name=True):
+            for image in coco.read_images(file, everything, named):
+                listed[image.path][file] = [*listed[image.path].get(file, ()), *image.labels]
+        # `prelabel` may have added to the set since, and LabelMe may have corrected it.
+        homes = {path.parent for path in listed}
+        beside = [*listed, *(path for path in everything if path.parent in homes)]
+        own = {path: [f for f in files.of(path) if f.suffix.lower() == ".json"] for path in beside}
+        own = {path: found for path, found in own.items() if found or path in listed}
     else:
-        paths = _images_of(folder, split, config, everything)
-        images = _with_labels(paths, lambda path: _labels_of(path, folder, config, named))
+        own = {path: files.of(path) for path in _images_of(folder, split, config, everything)}
+        own = _photographs(own, folder)
+        files.warn_of_strays([path for path in own if not own[path]], everything)
+    _refuse_shared(own)
+
+    def labels_of(image: Path) -> Sequence[Label]:
+        versions = listed[image] | _read_files(image, own[image], config, named)
+        return agreed(image, versions) if versions else ()
+
+    images = _with_labels(list(own), labels_of)
     if not images:
         raise InputError(f"the {split} split of {folder} has no images")
     if not any(image.labels for image in images):
@@ -45,16 +56,15 @@ def read_class_folders(folder: Path, split: str, named: Namer) -> list[LabelledI
     """Read `SPLIT/CLASS/*`, or `CLASS/*` if it is not split. Each label covers its image."""
     everything = _all_images(folder)
     # A class may be called "test leaves", so only a whole name makes a split.
-    splits = {form: name for name, forms in _SPLITS.items() for form in forms.split("|")}
-    roots = {splits[p.name.lower()]: p for p in folder.iterdir() if p.name.lower() in splits}
+    roots = {own: p for p in folder.iterdir() if (own := SPLIT_NAMED.get(p.name.lower()))}
     if not roots:
-        _warn_unsplit(folder, split)
+        warn_unsplit(folder, split)
     root = roots.get(split) if roots else folder
     if not root or not (paths := [path for path in everything if root in path.parents]):
         raise InputError(f"the {split} split of {folder} has no images")
     places = {path.parent.relative_to(root).parts for path in paths}
     # Splits further down would all be read as one, and the validation images trained on.
-    if places == {()} or any(part.lower() in splits for place in places for part in place):
+    if places == {()} or any(part.lower() in SPLIT_NAMED for place in places for part in place):
         raise InputError(
             f"a classifier needs a folder of images a class; lay {folder} out as train/CLASS/ "
             "and val/CLASS/"
@@ -73,7 +83,9 @@ def read_class_folders(folder: Path, split: str, named: Namer) -> list[LabelledI
 
 
 def describe(images: list[LabelledImage], classes: Sequence[str]) -> str:
-    counts = Counter(label.category for image in images for label in image.labels)
+    counts = Counter(
+        label.category for image in images for label in image.labels if not label.crowd
+    )
     by_class = ", ".join(f"{counts[index]} of {name}" for index, name in enumerate(classes))
     empty = sum(not image.labels for image in images)
     return f"{len(images)} images, {empty} without labels; {by_class}"
@@ -85,37 +97,40 @@ def _all_images(folder: Path) -> list[Path]:
     return images_in(folder, recursive=True)
 
 
-def _images_of(
-    folder: Path, split: str, config: dict[str, Any], everything: list[Path]
-) -> list[Path]:
-    if entries := next(filter(None, map(config.get, _SPLITS[split].split("|"))), None):
-        return yolo.listed_images(folder, entries)
+def _images_of(folder: Path, split: str, config: yolo.Config, everything: list[Path]) -> list[Path]:
+    if entries := next(filter(None, map(config.content.get, FORMS[split])), None):
+        return config.listed_images(entries)
     if (stems := voc.listed_stems(folder, split)) is not None:
-        return [image for image in everything if image.stem in stems]
-    # A VOC export keeps pictures of its masks beside the photographs.
-    photographs = [image for image in everything if "Segmentation" not in image.parent.name]
-    return _in_split(photographs, folder, split)
+        wanted = set(map(folded, stems))
+        return [i for i in everything if not wanted.isdisjoint(map(folded, (i.stem, i.name)))]
+    return in_split(everything, folder, split)
 
 
-def _in_split(paths: list[Path], folder: Path, split: str, by_name: bool = False) -> list[Path]:
-    def split_of(path: Path) -> str:
-        text = (path if by_name else path.parent).relative_to(folder).as_posix().lower()
-        words = set(re.findall("[a-z]+", text))
-        return next((name for name, forms in _SPLITS.items() if words & {*forms.split("|")}), "")
-
-    splits = [split_of(path) for path in paths]
-    if any(splits):
-        return [path for path, own in zip(paths, splits, strict=True) if own == split]
-    _warn_unsplit(folder, split)
-    return paths
+def _photographs(label_files: dict[Path, list[Path]], folder: Path) -> dict[Path, list[Path]]:
+    bare = [image for image, files in label_files.items() if not files]
+    copies = drawn_copies(bare, [image for image, files in label_files.items() if files], folder)
+    return {image: files for image, files in label_files.items() if image not in copies}
 
 
-def _warn_unsplit(folder: Path, split: str) -> None:
-    if split != "train":
-        _log.warning("%s is not split, so all of it is used. It must not be training data.", folder)
+def _refuse_shared(label_files: dict[Path, list[Path]]) -> None:
+    owners: dict[Path, Path] = {}
+    for image, files in label_files.items():
+        for file in files:
+            if (owner := owners.setdefault(file, image)) != image:
+                raise InputError(f"{file} could label {owner.name} or {image.name}; rename one")
 
 
-def _with_labels(paths: list[Path], read: Callable[[Path], list[Label]]) -> list[LabelledImage]:
+def _read_files(image: Path, files: list[Path], config: yolo.Config, named: Namer) -> Versions:
+    try:
+        return {file: read_file(file, image, config, named) for file in files}
+    except InputError as error:
+        if len(files) == 1:
+            raise
+        both = " and ".join(map(str, files))
+        raise InputError(f"{error}\n{image} has labels in {both}; remove any stale one") from error
+
+
+def _with_labels(paths: list[Path], read: Callable[[Path], Sequence[Label]]) -> list[LabelledImage]:
     images, problems = [], []
     for path in paths:
         try:
@@ -125,21 +140,3 @@ def _with_labels(paths: list[Path], read: Callable[[Path], list[Label]]) -> list
     if problems:
         raise InputErrors(problems)
     return images
-
-
-def _labels_of(image: Path, folder: Path, config: dict[str, Any], named: Namer) -> list[Label]:
-    size, parts = upright_size(image), image.parts
-    twins = [
-        Path(*parts[:at], name, *parts[at + 1 :])
-        for at in reversed(range(len(parts) - 1))
-        if parts[at].lower() in _IMAGE_FOLDERS
-        for name in _LABEL_FOLDERS
-    ]
-    for twin in *twins, image:
-        if (path := twin.with_suffix(".txt")).is_file():
-            return yolo.read_labels(path, size, yolo.class_names(path, folder, config), named)
-        if (path := twin.with_suffix(".xml")).is_file():
-            return voc.read_labels(path, size, named)
-        if (path := twin.with_suffix(".json")).is_file():
-            return labelme.read_labels(path, size, named)
-    return []

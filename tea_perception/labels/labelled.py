@@ -22,7 +22,9 @@ class Label:
     keypoints: Floats = field(default_factory=lambda: np.full((len(KEYPOINTS), 4), np.nan))
     """(5, 4): x, y, depth behind the body in pixel widths, visible (0 or 1). NaN if unknown."""
     share: float = 1.0
-    """How much of it shows."""
+    """How much of it shows. With 0 it is taught neither as a target nor as background."""
+    crowd: bool = False
+    """A region with many that were not labelled one by one. Nothing in it is scored."""
 
     @classmethod
     def from_outline(cls, category: int, polygon: Floats) -> "Label":
@@ -35,8 +37,13 @@ class Label:
 
     @classmethod
     def joined(cls, category: int, parts: Sequence["Label"]) -> "Label":
+        """Each point that the grade has comes from the first part that marks it."""
         corners = np.reshape([part.xyxy for part in parts], (-1, 2))
-        return cls(category, _bounds(corners), tuple(p for part in parts for p in part.polygons))
+        whole = cls(category, _bounds(corners), tuple(p for part in parts for p in part.polygons))
+        for part in reversed(parts):
+            marked = np.flatnonzero(np.isfinite(part.keypoints[: category + 2, 0]))
+            whole.keypoints[marked] = part.keypoints[marked]
+        return whole
 
 
 @dataclass(frozen=True)

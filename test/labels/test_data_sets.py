@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
+from support.label_sets import CLASSES, PHOTO, lay_out
 from tea_perception import InputError
 from tea_perception.labels.corrections import apply_corrections
 from tea_perception.labels.data_sets import read_split
 
 WANTED = [(1, [20, 10, 60, 50]), (0, [150, 60, 200, 100])]
 YOLO = "1 0.2 0.3 0.2 0.4\n0 0.875 0.8 0.25 0.4\n"
-CLASSES = "1\n1-1\n1-2\n1-3\n"
 VOC = """<?xml version="1.0" encoding="utf-8"?><annotation><folder>茶园</folder>
 <size><width>200</width><height>100</height></size>
 <object><name>1-1</name><bndbox><xmin>20</xmin><ymin>10</ymin><xmax>60.0</xmax><ymax>50</ymax>
@@ -37,7 +37,6 @@ COCO = json.dumps(
     },
     ensure_ascii=False,
 )
-PHOTO = None
 LAYOUTS = {
     "LabelImg": {"茶 a.b.JPG": PHOTO, "茶 a.b.txt": YOLO, "classes.txt": CLASSES},
     "LabelImg's own class order": {
@@ -83,18 +82,46 @@ LAYOUTS = {
         "annotations/instances_train2017.json": COCO,
         "annotations/instances_val2017.json": COCO,
     },
+    "COCO with numbers as strings": {
+        "茶 a.b.jpg": PHOTO,
+        "labels.JSON": COCO.replace(": 200", ': "200"').replace('"image_id": 7', '"image_id": "7"'),
+    },
+    "COCO beside the LabelMe that it was made from": {
+        "茶 a.b.JPG": PHOTO,
+        "茶 a.b.json": LABELME,
+        "dataset.json": COCO,
+    },
+    "COCO in two files": {"茶 a.b.JPG": PHOTO, "instances.json": COCO, "keypoints.json": COCO},
+    "names in another case": {
+        "Images/IMG_1.JPG": PHOTO,
+        "Labels/img_1.TXT": YOLO,
+        "CLASSES.TXT": CLASSES,
+    },
+    "a label file named after the whole name": {"a.jpg": PHOTO, "a.jpg.xml": VOC},
+    "two formats that agree": {"a.jpg": PHOTO, "a.txt": YOLO, "a.xml": VOC, "obj.names": CLASSES},
+    "a split's word in a place's name": {
+        "train/test_plot/a.jpg": PHOTO,
+        "train/test_plot/a.xml": VOC,
+        "val/train_station/b.jpg": PHOTO,
+    },
+    "a place's name above the splits": {
+        "train_station/train/a.jpg": PHOTO,
+        "train_station/train/a.xml": VOC,
+        "train_station/val/b.jpg": PHOTO,
+    },
+    "a root in data.yaml": {
+        "data.yaml": "path: v2\ntrain: images\nnames: [1, 1-1]\n",
+        "images/old.jpg": PHOTO,
+        "v2/images/a.jpg": PHOTO,
+        "v2/labels/a.txt": YOLO,
+    },
+    "LabelMe's VOC export": {
+        "JPEGImages/a.jpg": PHOTO,
+        "Annotations/a.xml": VOC,
+        "AnnotationsVisualization/a.jpg": PHOTO,
+        "SegmentationClass/a.png": PHOTO,
+    },
 }
-
-
-def lay_out(folder, files, windows=False):
-    for name, text in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        if text is PHOTO:
-            Image.new("RGB", (200, 100)).save(folder / name, "JPEG")
-        else:
-            text = "\ufeff" + text.replace("\n", "\r\n") if windows else text
-            (folder / name).write_bytes(text.encode())
-    return folder
 
 
 @pytest.mark.parametrize("windows", [False, True], ids=["plain", "BOM and CRLF"])
@@ -107,6 +134,52 @@ def test_every_export_gives_the_same_labels(tmp_path, layout, windows):
 def test_an_image_without_a_label_file_is_background(tmp_path):
     images = read_split(lay_out(tmp_path, LAYOUTS["LabelImg"] | {"z.jpg": PHOTO}), "train")
     assert [len(image.labels) for image in images] == [0, 2]
+
+
+def test_a_root_outside_the_folder_is_followed_unless_the_set_is_a_copy(tmp_path):
+    pair = {"images/a.jpg": PHOTO, "labels/a.txt": YOLO}
+    config = {
+        "data.yaml": f"path: {lay_out(tmp_path / 'tea', pair)}\ntrain: images\nnames: [1, 1-1]"
+    }
+    for name, files, home in ("config", config, "tea"), ("copy", config | pair, "copy"):
+        (image,) = read_split(lay_out(tmp_path / name, files), "train")
+        assert (image.path, len(image.labels)) == (tmp_path / home / "images" / "a.jpg", 2)
+
+
+def test_a_drawn_on_copy_is_left_out_but_a_namesake_is_background(tmp_path, caplog):
+    lay_out(tmp_path, {"a.xml": VOC, "checked/keep": "", "monday/keep": ""})
+    bush = Image.effect_mandelbrot((200, 100), (-2, -1, 1, 1), 30).convert("RGB")
+    bush.save(tmp_path / "a.jpg")
+    bush.rotate(180).save(tmp_path / "monday" / "a.jpg")
+    ImageDraw.Draw(bush).rectangle([20, 10, 60, 50], outline="red")
+    for name in "checked/a.png", "a_boxes.jpg":
+        bush.save(tmp_path / name)
+    assert [i.path for i in read_split(tmp_path, "train")] == [
+        tmp_path / "a.jpg",
+        tmp_path / "monday" / "a.jpg",
+    ]
+    assert "a_boxes.jpg" in caplog.text
+
+
+def test_what_cannot_be_paired_or_read_is_named(tmp_path, caplog):
+    odd = {"b 1.jpg": PHOTO, "b_1.xml": VOC, "IMG_2.HEIC": ""}
+    read_split(lay_out(tmp_path, {"a.jpg": PHOTO, "a.xml": VOC} | odd), "train")
+    assert all(name in caplog.text for name in odd)
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.xml", "a.json", "coco.json"])
+def test_every_format_is_held_to_the_limit_of_labels(tmp_path, name):
+    coco = json.loads(COCO.replace("茶 a.b.JPG", "a.jpg"))
+    texts = {
+        "a.txt": YOLO * 5001,
+        "a.xml": "<annotation>" + "<object/>" * 10_001 + "</annotation>",
+        "a.json": json.dumps({"shapes": SHAPES * 5001}),
+        "coco.json": json.dumps(coco | {"annotations": coco["annotations"] * 5001}),
+    }
+    with pytest.raises(InputError, match="limit of 10,000 labels"):
+        read_split(
+            lay_out(tmp_path, {"a.jpg": PHOTO, "obj.names": CLASSES, name: texts[name]}), "train"
+        )
 
 
 def test_every_bad_line_is_named_by_file_and_number(tmp_path):
@@ -129,6 +202,10 @@ def test_every_bad_line_is_named_by_file_and_number(tmp_path):
         ({"coco.json": COCO}, "no single image"),
         ({"a.txt": YOLO}, "classes.txt"),
         ({}, "found no YOLO"),
+        ({"a.json": LABELME, "a.txt": YOLO[:18], "classes.txt": CLASSES}, "a.json and .*a.txt"),
+        ({"a.json": LABELME, "a.txt": YOLO}, "a.json and .*a.txt"),
+        ({"a.json": LABELME, "a.png": PHOTO}, "a.jpg or a.png"),
+        ({"train/val/b.jpg": PHOTO}, "train and val"),
     ],
 )
 def test_labels_that_cannot_be_used_are_refused_by_place(tmp_path, files, words):
@@ -138,10 +215,11 @@ def test_labels_that_cannot_be_used_are_refused_by_place(tmp_path, files, words)
 
 def test_a_labelme_group_is_one_shoot_with_its_points(tmp_path):
     point = {"label": "leaf_1", "points": [[30, 40]], "shape_type": "point"}
-    shapes = [shape | {"group_id": 0} for shape in (point, SHAPES[0], SHAPES[1] | {"label": "1-1"})]
+    leaf = {"label": "1-1", "points": [[70, 60], [100, 70], [90, 100]], "shape_type": "polygon"}
+    shapes = [shape | {"group_id": 0} for shape in (point, SHAPES[0], leaf)]
     lay_out(tmp_path, {"a.jpg": PHOTO, "a.json": json.dumps({"shapes": shapes})})
     (label,) = read_split(tmp_path, "train")[0].labels
-    assert label.xyxy.tolist() == [20, 10, 200, 100]
+    assert label.xyxy.tolist() == [20, 10, 100, 100]
     np.testing.assert_array_equal(label.keypoints[2], [30, 40, np.nan, 1])
 
 
