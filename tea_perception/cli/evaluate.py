@@ -6,9 +6,10 @@ from pathlib import Path
 
 from tea_perception.cli.flags import add_model_flags, settings_from
 from tea_perception.core.errors import needs_extra
-from tea_perception.core.files import refuse_writing_into
+from tea_perception.core.files import refuse_overwriting, refuse_writing_into
 from tea_perception.evaluation.any_model import AnyModel
 from tea_perception.labels.data_sets import describe
+from tea_perception.labels.label_files import LabelFiles
 from tea_perception.labels.layouts import read_for
 from tea_perception.output import records
 
@@ -30,6 +31,9 @@ def run(arguments: Namespace) -> None:
     refuse_writing_into(arguments.data, [arguments.json, arguments.draw])
     model = AnyModel(settings.model, settings.device)
     images = read_for(model.info, arguments.data, arguments.split)
+    # A data.yaml may lead out of the folder.
+    files = LabelFiles()
+    refuse_overwriting([arguments.json], (p for i in images for p in (i.path, *files.of(i.path))))
     evaluation, outcomes = evaluate.evaluate_model(model, images, settings.threshold)
     print(f"{describe(images, model.info.classes)}\n{evaluation.table()}")
     with records.writing(arguments.json) as write:

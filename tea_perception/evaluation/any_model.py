@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from tea_perception.core.arrays import Pixels
+from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
@@ -24,6 +24,10 @@ class Answer(Protocol):
 
     @property
     def findings(self) -> Findings: ...
+
+    @property
+    def keypoints_xy(self) -> Floats | None:
+        """(N, 5, 2) for the findings, if the model places any."""
 
     def summary(self) -> str: ...
 
@@ -67,6 +71,10 @@ class _Graded:
     def findings(self) -> Findings:
         return Findings(self.shoots.xyxy, self.shoots.score, self.shoots.grade)
 
+    @property
+    def keypoints_xy(self) -> Floats | None:
+        return None if self.shoots.keypoints is None else self.shoots.keypoints.xy
+
     def summary(self) -> str:
         counts = Counter(self.shoots.grade.tolist())
         by_grade = ", ".join(f"{counts[n]} of {name}" for n, name in enumerate(GRADES))
@@ -83,6 +91,7 @@ class _Graded:
 class _Inspected:
     findings: Findings
     info: ModelInfo
+    keypoints_xy: None = None
 
     def summary(self) -> str:
         names = [self.info.classes[category] for category in self.findings.category]

@@ -12,16 +12,20 @@ from pycocotools.cocoeval import COCOeval
 
 from tea_perception.core.arrays import Floats
 from tea_perception.core.errors import InputError
+from tea_perception.core.grades import GRADES
 from tea_perception.evaluation.any_model import AnyModel
 from tea_perception.evaluation.mistakes import Outcome, confusion, names_with_nothing, outcomes
+from tea_perception.evaluation.nodes import (
+    LeafCounts,
+    PointFigures,
+    leaf_counts,
+    point_figures,
+    points_table,
+)
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.health.findings import Findings
 from tea_perception.labels.labelled import LabelledImage
-
-FLOOR_THRESHOLD = 0.001
-"""Average precision wants nearly every candidate."""
-MAX_DETECTIONS = 100
-"""COCO's own limit, for each image and class."""
+from tea_perception.labels.proposals import FLOOR_THRESHOLD
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,10 @@ class Evaluation:
     ungraded: Figures
     confusion: list[list[int]]
     """Labels by detections, each in the order of `classes` and then nothing."""
+    leaves: LeafCounts | None
+    """None unless the classes are grades."""
+    points: dict[str, PointFigures]
+    """For each keypoint that is labelled, and for `cut`."""
 
     def table(self) -> str:
         rows = [*self.grades.items(), ("ignored", self.ungraded)]
@@ -77,6 +85,7 @@ class Evaluation:
                 f"Accuracy {self.accuracy:.3f}: the share of labels found with their own class.\n",
                 line("labelled", [f"as {name}" for name in names]),
                 *(line(name, counts) for name, counts in zip(names, self.confusion, strict=True)),
+                *([f"\n{self.leaves}", points_table(self.points)] if self.leaves else []),
             ]
         )
 
@@ -84,8 +93,13 @@ class Evaluation:
 def evaluate_model(
     model: AnyModel, images: Sequence[LabelledImage], threshold: float = 0.0
 ) -> tuple[Evaluation, list[Outcome]]:
-    found = [model(read_rgb(image.path), FLOOR_THRESHOLD).findings for image in images]
-    return evaluate(images, found, model.info.classes, threshold or model.info.threshold)
+    found, keypoints_xy = [], []
+    for image in images:
+        answer = model(read_rgb(image.path), FLOOR_THRESHOLD)
+        found.append(answer.findings)
+        keypoints_xy.append(answer.keypoints_xy)
+    threshold = threshold or model.info.threshold
+    return evaluate(images, found, model.info.classes, threshold, keypoints_xy)
 
 
 def evaluate(
@@ -93,14 +107,16 @@ def evaluate(
     found: Sequence[Findings],
     classes: tuple[str, ...],
     threshold: float,
+    keypoints_xy: Sequence[Floats | None] = (),
 ) -> tuple[Evaluation, list[Outcome]]:
-    """Hold each image's detections against its labels."""
+    """Hold each image's detections, and their (N, 5, 2) keypoints if any, against its labels."""
     truth = [
-        _record(index, label.category, label.xyxy)
+        _record(index, label.category, label.xyxy) | {"iscrowd": int(label.crowd)}
         for index, image in enumerate(images)
         for label in image.labels
     ]
-    if not truth:
+    single = [record for record in truth if not record["iscrowd"]]
+    if not single:
         raise InputError("these images have no labels to evaluate against")
     detections = [
         _record(index, category, xyxy) | {"score": score}
@@ -110,20 +126,22 @@ def evaluate(
     by_class = {
         name: _Curve(truth, detections, len(images), [index]).figures(threshold)
         for index, name in enumerate(classes)
-        if any(record["category_id"] == index for record in truth)
+        if any(record["category_id"] == index for record in single)
     }
     together = _Curve(truth, detections, len(images), list(range(len(classes))))
-    pairs = zip(images, found, strict=True)
-    each = [outcome for image, own in pairs for outcome in outcomes(image, own, threshold)]
+    views = zip(images, found, keypoints_xy or [None] * len(images), strict=True)
+    each = [outcome for image, own, xy in views for outcome in outcomes(image, own, threshold, xy)]
     evaluation = Evaluation(
         threshold=threshold,
         best_threshold=together.best_threshold(),
         mean_ap=float(np.mean([figures.ap for figures in by_class.values()])),
-        accuracy=sum(int(outcome.labelled == outcome.detected) for outcome in each) / len(truth),
+        accuracy=sum(int(outcome.labelled == outcome.detected) for outcome in each) / len(single),
         classes=classes,
         grades=by_class,
         ungraded=together.figures(threshold),
         confusion=confusion(each, len(classes)),
+        leaves=leaf_counts(each) if classes == GRADES else None,
+        points=point_figures(each) if classes == GRADES else {},
     )
     return evaluation, each
 
@@ -141,15 +159,17 @@ class _Curve:
         with contextlib.redirect_stdout(io.StringIO()):
             coco = COCOeval(*(_coco(r, images, categories) for r in (truth, detections)), "bbox")
             coco.params.catIds, coco.params.useCats = categories, 0
-            coco.params.iouThrs, coco.params.maxDets = np.array([0.5]), [MAX_DETECTIONS]
+            # COCO's own limit of 100 an image would cap the recall on a full bush.
+            coco.params.iouThrs, coco.params.maxDets = np.array([0.5]), [len(detections)]
             coco.params.areaRng, coco.params.areaRngLbl = [[0, 1e10]], ["all"]
             coco.evaluate()
             coco.accumulate()
         matches = [match for match in coco.evalImgs if match]
         self.curve = coco.eval["precision"].ravel()
-        self.labels = sum(len(match["gtIds"]) for match in matches)
-        self.score = np.concatenate([match["dtScores"] for match in matches])
-        self.right = np.concatenate([match["dtMatches"][0] > 0 for match in matches])
+        self.labels = sum(int(np.sum(match["gtIgnore"] == 0)) for match in matches)
+        scored = np.concatenate([match["dtIgnore"][0] == 0 for match in matches])
+        self.score = np.concatenate([match["dtScores"] for match in matches])[scored]
+        self.right = np.concatenate([match["dtMatches"][0] > 0 for match in matches])[scored]
 
     def figures(self, threshold: float) -> Figures:
         right = self.right[self.score >= threshold]

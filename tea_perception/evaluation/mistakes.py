@@ -1,19 +1,26 @@
 """What a model took for what, at its operating threshold."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from tea_perception.core.arrays import Floats, Ints
-from tea_perception.core.boxes import box_iou
+from tea_perception.core.arrays import Floats, Ints, length
+from tea_perception.core.boxes import box_area, box_iou, box_overlap
+from tea_perception.core.grades import KEYPOINTS
 from tea_perception.health.findings import Findings
-from tea_perception.labels.labelled import LabelledImage
+from tea_perception.labels.labelled import Label, LabelledImage
 
 NOTHING = -1
 """In place of a class: no label, or no detection. It indexes the last of `names_with_nothing`."""
+NEAR = 0.1
+"""A point is right within this share of the long side of its label's box."""
+
+
+def _no_points() -> Floats:
+    return np.full((len(KEYPOINTS), 2), np.nan)
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,21 @@ class Outcome:
     """Both are a class, or `NOTHING`."""
     score: float
     """For a missed label, that of the best candidate on it."""
+    labelled_xy: Floats = field(default_factory=_no_points)
+    detected_xy: Floats = field(default_factory=_no_points)
+    """Both are (5, 2) keypoints, with NaN for those that are not there."""
+    size_px: float = 1.0
+    """The long side of the label's box."""
+
+    @property
+    def errors_px(self) -> Floats:
+        """(5,) from each detected point to the labelled one; NaN where either is not there."""
+        return length(self.detected_xy - self.labelled_xy)
+
+    @property
+    def worst_error(self) -> float:
+        """In long sides of the label's box."""
+        return float(np.nan_to_num(self.errors_px).max() / self.size_px)
 
     @property
     def badness(self) -> float:
@@ -45,19 +67,40 @@ def pair_boxes(a: Floats, b: Floats, min_iou: float = 0.5) -> tuple[Ints, Ints]:
     return rows[matched], columns[matched]
 
 
-def outcomes(image: LabelledImage, candidates: Findings, threshold: float) -> list[Outcome]:
-    kept = candidates[candidates.score >= threshold]
-    boxes = np.reshape([label.xyxy for label in image.labels], (-1, 4))
-    rows, columns = pair_boxes(kept.xyxy, boxes)
-    labelled = np.full(len(kept), NOTHING)
-    labelled[rows] = [image.labels[column].category for column in columns]
-    found = zip(kept.xyxy, labelled, kept.category, kept.score, strict=True)
-    best = ((box_iou(boxes[:, None], candidates.xyxy) >= 0.5) * candidates.score).max(1, initial=0)
-    return [Outcome(image.path, *row) for row in found] + [
-        Outcome(image.path, label.xyxy, label.category, NOTHING, best[index])
-        for index, label in enumerate(image.labels)
-        if index not in columns
-    ]
+def outcomes(
+    image: LabelledImage, candidates: Findings, threshold: float, keypoints_xy: Floats | None = None
+) -> list[Outcome]:
+    """`keypoints_xy` is (N, 5, 2) for the candidates, if they are shoots with nodes."""
+    labels = [label for label in image.labels if not label.crowd]
+    boxes = np.reshape([label.xyxy for label in labels], (-1, 4))
+    crowds = np.reshape([label.xyxy for label in image.labels if label.crowd], (-1, 4))
+    kept = np.flatnonzero(candidates.score >= threshold)
+    rows, columns = pair_boxes(candidates.xyxy[kept], boxes)
+    partners = dict(zip(kept[rows], columns, strict=True))
+
+    each = []
+    for row in kept:
+        xyxy, category = candidates.xyxy[row], candidates.category[row]
+        outcome = Outcome(image.path, xyxy, NOTHING, category, candidates.score[row])
+        if keypoints_xy is not None:
+            own = np.arange(len(KEYPOINTS))[:, None] <= category + 1
+            outcome = replace(outcome, detected_xy=np.where(own, keypoints_xy[row], np.nan))
+        if row in partners:
+            each.append(_held_against(outcome, labels[partners[row]]))
+        elif not (box_overlap(xyxy, crowds) >= 0.5 * box_area(xyxy)).any():
+            each.append(outcome)
+    for column in np.setdiff1d(np.arange(len(labels)), columns):
+        best = candidates.score[box_iou(boxes[column], candidates.xyxy) >= 0.5].max(initial=0)
+        missed = Outcome(image.path, boxes[column], NOTHING, NOTHING, best)
+        each.append(_held_against(missed, labels[column]))
+    return each
+
+
+def _held_against(outcome: Outcome, label: Label) -> Outcome:
+    size_px = max(*(label.xyxy[2:] - label.xyxy[:2]), 1.0)
+    return replace(
+        outcome, labelled=label.category, labelled_xy=label.keypoints[:, :2], size_px=size_px
+    )
 
 
 def confusion(everything: Sequence[Outcome], classes: int) -> list[list[int]]:
@@ -69,11 +112,15 @@ def confusion(everything: Sequence[Outcome], classes: int) -> list[list[int]]:
 
 
 def worst(everything: Sequence[Outcome], count: int) -> list[list[Outcome]]:
-    """Return the surest false detections, the surest wrong classes and the blindest misses."""
+    """Return the surest false detections, the surest wrong classes, the blindest misses and,
+    where there are any, the shoots of the right grade whose points are furthest off."""
     ranked = sorted(everything, key=lambda outcome: -outcome.badness)
     wrong = [o for o in ranked if o.labelled != o.detected]
+    astray = [o for o in everything if o.labelled == o.detected and o.worst_error > NEAR]
+    astray.sort(key=lambda outcome: -outcome.worst_error)
     return [
         [o for o in wrong if o.labelled == NOTHING][:count],
         [o for o in wrong if NOTHING not in (o.labelled, o.detected)][:count],
         [o for o in wrong if o.detected == NOTHING][:count],
+        *([astray[:count]] if astray else []),
     ]

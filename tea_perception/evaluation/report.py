@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
@@ -60,17 +61,36 @@ def _mistakes(outcomes: Sequence[Outcome], names: list[str]) -> Figure:
     kinds = worst(outcomes, _COLUMNS * _ROWS_A_KIND)
     figure = Figure((2 * _COLUMNS, 2.3 * _ROWS_A_KIND * len(kinds)))
     grid = figure.subplots(_ROWS_A_KIND * len(kinds), _COLUMNS)
-    figure.subplots_adjust(0.01, 0.01, 0.99, 0.96, 0.05, 0.2)
+    figure.subplots_adjust(0.01, 0.01, 0.99, 0.95, 0.05, 0.2)
     for axes in grid.flat:
         axes.set_axis_off()
     for cells, mistakes in zip(grid.reshape(len(kinds), -1), kinds, strict=True):
         for axes, mistake in zip(cells, mistakes, strict=False):
-            low, high = mistake.xyxy.reshape(2, 2)
-            half = 0.8 * (high - low).max() + 8
-            x, y = ((low + high) / 2 - half).clip(min=0).astype(int)
-            axes.imshow(read_rgb(mistake.image)[y : y + int(2 * half), x : x + int(2 * half)])
-            axes.add_patch(Rectangle(low - (x, y), *(high - low), fill=False, color="red"))
+            _draw_crop(axes, mistake)
             verdict = f"{names[mistake.labelled]} as {names[mistake.detected]}, {mistake.score:.2f}"
+            verdict += f"; a point is {mistake.worst_error:.0%} off" if mistake.worst_error else ""
             name = mistake.image.name[-30:].encode("ascii", "replace").decode()
             axes.set_title(f"{verdict}\n{name}", fontsize=7)
+    if stems := {line.get_label(): line for axes in grid.flat for line in axes.lines}:
+        figure.legend(handles=list(stems.values()), loc="upper center", ncol=2, facecolor="silver")
     return figure
+
+
+def _draw_crop(axes: Axes, mistake: Outcome) -> None:
+    """The box, and both stems from the tip down, each with a ring round its lowest node."""
+    low, high = mistake.xyxy.reshape(2, 2)
+    shown = np.vstack([low, high, mistake.labelled_xy, mistake.detected_xy])
+    first, last = np.nanmin(shown, 0), np.nanmax(shown, 0)
+    half, rgb = 0.7 * (last - first).max() + 8, read_rgb(mistake.image)
+    x, y = ((first + last) / 2 - half).clip(0, np.subtract(rgb.shape[1::-1], 1)).astype(int)
+    crop = rgb[y : y + int(2 * half), x : x + int(2 * half)].copy()
+    axes.imshow(crop, extent=(x, x + crop.shape[1], y + crop.shape[0], y))
+    axes.autoscale(False)
+    axes.add_patch(Rectangle(tuple(low), *(high - low), fill=False, color="red"))
+    for name, xy, colour in (
+        ("labelled", mistake.labelled_xy, "white"),
+        ("detected", mistake.detected_xy, "magenta"),
+    ):
+        if len(stem := xy[np.isfinite(xy[:, 0])]):
+            axes.plot(*stem.T, "o-", color=colour, linewidth=1, markersize=3, label=name)
+            axes.scatter(stem[-1, 0], stem[-1, 1], s=90, facecolors="none", edgecolors=colour)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -95,3 +97,9 @@ def test_bad_input_gives_one_clear_line(tmp_path, monkeypatch, capsys, arguments
     Image.new("RGB", (8, 8)).save("a.png")
     assert words in refusal(capsys, *arguments)
     assert [path.name for path in tmp_path.iterdir()] == ["a.png"]
+
+
+def test_models_says_of_a_checkpoint_that_it_is_one(capsys):
+    pytest.importorskip("torch")
+    run("models", Path(__file__).parents[1] / "stored" / "checkpoint.safetensors")
+    assert "a training checkpoint" in capsys.readouterr().out
