@@ -8,18 +8,21 @@
     target_frame: ""
     # "1", "1-1", "1-2" or "1-3". Empty takes each shoot whole.
     pick_standard: ""
+    # The least chance of a good cut. Lower gives more picks, and worse ones.
+    min_good_cut: 0.75
 
     # The tool.
     tool_tolerance: 0.01
     tool_radius: 0.006
     approach_length: 0.04
+    # Degrees round the stem from the camera's side. 180 allows the far side too.
+    max_approach_angle: 90.0
 
-    # The camera and the robot. These are a D405's, on a rigid mount, in still air.
+    # The camera and the robot. These are a D405's, on a rigid mount.
     min_depth: 0.07
     stereo_baseline: 0.018
     depth_bias: 0.01
     pose_noise: 0.0
-    sway_speed: 0.003
 
     # reach_frame: arm_base_link
     # reach_min: [0.1, -0.4, -0.2]

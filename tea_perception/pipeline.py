@@ -7,14 +7,14 @@ from dataclasses import replace
 
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError
-from tea_perception.core.reasons import by_name
+from tea_perception.core.reasons import Reason, by_name
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
 from tea_perception.locating.locate import locate
+from tea_perception.locating.upright import detect_upright
 from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
 from tea_perception.picking.choose import Chooser
-from tea_perception.picking.cut import max_leaves
 from tea_perception.picking.picks import Result
 from tea_perception.settings import Settings
 from tea_perception.streams.pairing import went_back
@@ -43,11 +43,11 @@ class Pipeline:
     ) -> None:
         self.settings = settings or Settings()
         self.detect = detect or load_detector(self.settings)
-        self._calibration = calibration or _calibration_of(self.detect)
+        calibration = calibration or _calibration_of(self.detect)
         self.seconds: dict[str, float] = {}
         """What each stage took on the last frame."""
         self._tracked = tracked
-        self._tracker, self._chooser = Tracker(), Chooser()
+        self._tracker, self._chooser = Tracker(calibration), Chooser(calibration)
         self._stamp_ns: int | None = None
         self._frame_id = ""
         self.reset()
@@ -63,19 +63,20 @@ class Pipeline:
         self._stamp_ns, self._frame_id = frame.stamp_ns, frame_id
 
         clock = [time.perf_counter()]
-        shoots = self.detect(frame.rgb, settings.threshold)
+        shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
         clock.append(time.perf_counter())
-        observations, unlocated = locate(
-            shoots, frame, settings, self._calibration, max_leaves(settings)
-        )
+        sightings = locate(shoots, frame, settings)
         clock.append(time.perf_counter())
-        tracks = self._tracker.update(observations, frame, settings, self._chooser.pins(settings))
+        tracks = self._tracker.update(sightings, frame, settings, self._chooser.pins())
         clock.append(time.perf_counter())
         picks, withheld = self._chooser.choose(tracks, frame, settings)
         clock.append(time.perf_counter())
+        withheld[Reason.TOO_FAR] = len(shoots) - len(sightings)
         stages = ("detect", "locate", "track", "choose")
         self.seconds = {name: clock[n + 1] - clock[n] for n, name in enumerate(stages)}
-        return Result(frame.stamp_ns, frame_id, picks, shoots, by_name(withheld + unlocated))
+        return Result(
+            frame.stamp_ns, frame_id, picks, shoots, by_name(withheld), settings.pick_standard
+        )
 
     def picked(self, pick_id: str) -> None:
         """Retire a pick. Neither it nor the stub that it leaves is offered again."""
@@ -118,7 +119,7 @@ def _calibration_of(detect: Detect) -> Calibration:
         return FIRST_CALIBRATION
     if detect.info.calibration is None:
         _log.warning(
-            "this model is not calibrated, so its covariances, and which picks are withheld, "
+            "this model is not calibrated, so its cuts, their scores and their covariances "
             "follow another model's errors. Fit its own with `tea-perception calibrate`."
         )
     return detect.info.calibration or FIRST_CALIBRATION

@@ -49,11 +49,15 @@ class Settings:
     stereo_baseline: float = option(
         0.018, "Between the depth camera's lenses, m. D405: 0.018. D435: 0.05.", 0.001, 1, live=True
     )
-    depth_bias: float = option(0.01, "Largest error of depth's scale, a share.", 0, 0.2, live=True)
+    depth_bias: float = option(
+        0.01, "Largest error of depth's scale, a share. 0: none is estimated.", 0, 0.2, live=True
+    )
     pose_noise: float = option(
         0.0, "σ of the camera's position on each axis, m.", 0, 0.1, live=True
     )
-    sway_speed: float = option(0.003, "Typical speed of a shoot in the wind, m/s.", 0, 1, live=True)
+    sway_speed: float = option(
+        0.0, "Least speed of a shoot in the wind, m/s. More is learned.", 0, 1, live=True
+    )
 
     confirm_frames: int = option(3, "Sightings before a shoot is published.", 1, 100, live=True)
     pick_lifetime: float = option(
@@ -67,22 +71,31 @@ class Settings:
 
     pick_standard: str = option(
         "",
-        "Cut longer shoots to this grade, and leave shorter ones. Empty: take each whole.",
+        "Cut longer shoots to this grade, and leave shorter ones. Empty: the surest cut of each.",
         choices=("", *GRADES),
         live=True,
     )
     cut_offset: float = option(
-        0.003, "From the lowest node taken down to the cut, m.", 0, 0.05, live=True
+        0.003, "Least distance from the lowest node taken down to the cut, m.", 0, 0.05, live=True
     )
+    min_good_cut: float = option(0.75, "Least chance of a good cut for a pick.", 0, 1, live=True)
     tool_tolerance: float = option(
         0.01,
-        "Radius that the tool forgives, m. A σ over half of it is withheld.",
+        "Radius that the tool forgives, m.",
         0.001,
         1,
         live=True,
     )
     tool_radius: float = option(0.006, "Half the tool's width, m.", 0.001, 0.1, live=True)
     approach_length: float = option(0.04, "Length of the tool's run-in, m.", 0.01, 0.3, live=True)
+    max_approach_angle: float = option(
+        90.0,
+        "How far round the stem from the camera's side the tool may come, degrees.",
+        0,
+        180,
+        live=True,
+    )
+    min_clearance: float = option(0.6, "Least free share of a pick's approach.", 0, 1, live=True)
     reach_frame: str = option("", "Frame of the reach box. Empty: the frame of the picks.")
     reach_min: tuple[float, float, float] = option(
         (-_FAR, -_FAR, -_FAR), "Lowest corner of the reach box, m.", -_FAR, _FAR, live=True

@@ -1,49 +1,84 @@
-"""Print the accuracy tables of docs/accuracy.md, from Gazebo passes that no model has seen.
+"""Print the tables of docs/accuracy.md, from Gazebo passes that no model has seen.
 
     ./run python tools/simulated_table.py
 
-Rendering takes nearly all of the time, so `--cache DIR` keeps the renders (130 MB a pass).
+Rendering takes nearly all of the time, so `--cache DIR` keeps the renders (130 MB a pass), and
+`--recordings` takes what `simulate` wrote in place of seeds.
 """
 
 import argparse
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from tea_perception import Frame, Pipeline, Result, Settings
+from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Result, Settings, open_source
 from tea_perception.core.arrays import Floats, Pixels, length
 from tea_perception.core.files import replacing
+from tea_perception.core.grades import GRADES
 from tea_perception.detection.detector import Detector
-from tea_perception.evaluation.matching import Matches, match
+from tea_perception.detection.shoots import Shoots
+from tea_perception.evaluation.matching import Harvest, match
 from tea_perception.evaluation.scoring import Score, score
+from tea_perception.evaluation.verdicts import NO_SHOOT, Plant
 from tea_perception.frames.depth_units import to_metres, to_millimetres
 from tea_perception.output.records import pick_record
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.truth import FRAME_ID, Truth
 
+Row = tuple[list[Frame], Truth]
+WORLD = Settings(target_frame=FRAME_ID)
+
+
+def biased(frame: Frame, truth: Truth) -> Frame:
+    return replace(frame, depth_m=frame.depth_m * np.float32(1.02 / (1 + truth.depth_bias)))
+
+
+def moved(frame: Frame, by: Pose) -> Frame:
+    return replace(frame, target=Placement(FRAME_ID, frame.output.pose @ by))
+
+
+def jittered(frame: Frame, _: Truth) -> Frame:
+    return moved(frame, Pose(np.eye(3), np.random.default_rng(frame.stamp_ns).normal(0, 0.002, 3)))
+
+
+def rolled(turns: int, frame: Frame, _: Truth) -> Frame:
+    """The same view from a camera that is mounted on its side, or upside down."""
+    for _turn in range(turns):
+        c = frame.camera
+        camera = Camera(c.height, c.width, c.fy, c.fx, c.cy, c.width - 1 - c.cx)
+        rgb, depth_m = (np.rot90(image).copy() for image in (frame.rgb, frame.depth_m))
+        turn = Pose(Rotation.from_euler("z", 90, degrees=True).as_matrix(), np.zeros(3))
+        frame = moved(replace(frame, rgb=rgb, depth_m=depth_m, camera=camera), turn)
+    return frame
+
 
 @dataclass(frozen=True)
 class Condition:
-    scenario: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
-    tracked: bool = True
+    change: Callable[[Frame, Truth], Frame] = lambda frame, _: frame
+    wind: float = 0.0
 
 
-ONE_FRAME = "One frame"
 CONDITIONS = {
-    ONE_FRAME: Condition(tracked=False),
-    "Tracked": Condition(),
-    "Standard 1-1": Condition(settings={"pick_standard": "1-1"}),
-    "Wind, 5 mm": Condition({"wind": 0.005}, {"sway_speed": 0.015}),
-    "Bias, 2%": Condition({"bias": 0.02}, {"depth_bias": 0.02}),
-    "Pose noise, 2 mm": Condition({"pose_noise": 0.002}, {"pose_noise": 0.002}),
+    "Default": Condition(),
+    "Standard 1-1": Condition({"pick_standard": "1-1"}),
+    "Standard 1": Condition({"pick_standard": "1"}),
+    "Bias, 2%": Condition(change=biased),
+    "Pose noise, 2 mm": Condition(change=jittered),
+    "Rolled 90°": Condition(change=partial(rolled, 1)),
+    "Rolled 180°": Condition(change=partial(rolled, 2)),
+    "Wind, 10 mm": Condition(wind=0.01),
 }
+LEAST_CHANCES = (0.2, 0.4, 0.6, 0.7, 0.75, 0.8, 0.85)
 USUAL_METHODS = ("Depth at the box's centre", "The box's median depth", "Depth at the cut's pixel")
 
 
@@ -58,54 +93,82 @@ def renders(scene: Scene, cache: Path) -> Iterator[tuple[Pixels, Floats]]:
         yield from zip(saved["rgb"], saved["depth"], strict=True)
 
 
-def recorded_frames(scene: Scene, cache: Path) -> list[Frame]:
-    """The frames that `simulate` would put in a bag."""
+def row_of(source: int | Path, wind: float, cache: Path) -> Row:
+    """Return a recording, or the frames that `simulate` would record from a seed."""
+    if isinstance(source, Path):
+        return list(open_source(source, WORLD)), Truth.read(source)
+    scene = Scene(Scenario(source, wind=wind))
     frames = (scene.measure(index, *view) for index, view in enumerate(renders(scene, cache)))
-    return [replace(frame, depth_m=to_metres(to_millimetres(frame.depth_m))) for frame in frames]
+    rounded = [replace(f, depth_m=to_metres(to_millimetres(f.depth_m))) for f in frames]
+    return rounded, replace(scene.truth(), depth_bias=scene.bias)
 
 
-def usual_positions(frame: Frame, result: Result) -> Floats:
-    """Return (picks, 3 methods, 3). Each method is given our cut's pixel, and only finds depth."""
-    pose, positions = frame.output.pose, []
-    for pick in result.picks:
+class Runner:
+    """Runs pipelines, and the network only once on each picture."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._detector, self._found = detector, dict[bytes, Shoots]()
+
+    def __call__(self, frames: list[Frame], tracked: bool = True, **settings: Any) -> list[Result]:
+        pipeline = Pipeline(
+            replace(WORLD, **settings),
+            tracked=tracked,
+            detect=self._detect,
+            calibration=self._detector.info.calibration,
+        )
+        return [pipeline.process(frame) for frame in frames]
+
+    def _detect(self, rgb: Pixels, threshold: float) -> Shoots:
+        if (key := rgb[::16, ::16].tobytes()) not in self._found:
+            self._found[key] = self._detector(rgb, threshold)
+        return self._found[key]
+
+
+def usual_errors(frame: Frame, result: Result, truth: Truth) -> Floats:
+    """Return (picks, 4): our error, then each usual method's, which is given our cut's pixel."""
+    pose, plant, errors = frame.output.pose, Plant(truth, frame.stamp), []
+    for pick, shoot in zip(
+        result.picks, match([pick_record(result)], truth).matches.shoot, strict=True
+    ):
         box = result.shoots.xyxy[pick.detection]
         cut = frame.camera.project(pose.inverse().apply(pick.position))
         x1, y1, x2, y2 = box.astype(int)
         inside = frame.depth_m[y1 : y2 + 1, x1 : x2 + 1]
         median = np.median(inside[inside > 0])
         depths = [frame.depth_at((box[:2] + box[2:]) / 2 - 0.5), median, frame.depth_at(cut)]
-        positions.append(pose.apply(frame.camera.deproject(cut, np.array(depths))))
-    return np.reshape(positions, (-1, len(USUAL_METHODS), 3))
+        theirs = pose.apply(frame.camera.deproject(cut, np.array(depths)))
+        if shoot != NO_SHOOT:
+            best = plant.best_cuts(shoot, np.array(GRADES.index(pick.grade)))[0]
+            errors.append(length(np.vstack([pick.position, theirs]) - best))
+    return np.reshape(errors, (-1, 1 + len(USUAL_METHODS)))
 
 
 def measure(
-    seeds: list[int], names: list[str], model: str, cache: Path
-) -> tuple[dict[str, Score], Floats]:
-    """Return each condition's score, and (picks, 4) errors: ours, then the usual methods'."""
-    detector = Detector(model)
-    runs: dict[str, list[tuple[Matches, Truth]]] = {name: [] for name in names}
-    errors: list[Floats] = [np.empty((0, 1 + len(USUAL_METHODS)))]
-    for seed in tqdm(seeds, unit="seed", disable=None):
-        passes: dict[Scenario, tuple[list[Frame], Truth]] = {}
+    sources: list[int | Path], names: list[str], detector: Detector, cache: Path
+) -> tuple[dict[str, Score], dict[float, Score], Floats]:
+    """Return the score of each condition and of each `min_good_cut`, and the usual errors."""
+    by_name, by_chance = (
+        defaultdict[str, list[Harvest]](list),
+        defaultdict[float, list[Harvest]](list),
+    )
+    errors: list[Floats] = []
+    for source in tqdm(sources, unit="row", disable=None):
+        run, (frames, truth) = Runner(detector), row_of(source, 0.0, cache)
         for name in names:
             condition = CONDITIONS[name]
-            scenario = Scenario(seed, **condition.scenario)
-            if scenario not in passes:
-                scene = Scene(scenario)
-                passes[scenario] = recorded_frames(scene, cache), scene.truth()
-            frames, truth = passes[scenario]
-            settings = Settings(target_frame=FRAME_ID, **condition.settings)
-            pipeline = Pipeline(settings, tracked=condition.tracked, detect=detector)
-            results = [pipeline.process(frame) for frame in frames]
-            matches = match(map(pick_record, results), truth, settings.pick_standard)
-            runs[name].append((matches, truth))
-            if name == ONE_FRAME:
-                usual = np.concatenate(list(map(usual_positions, frames, results)))
-                true_cut = (matches.position - matches.error)[:, None]
-                both = np.column_stack([length(matches.error), length(usual - true_cut)])
-                errors.append(both[matches.shoot >= 0])
-    standards = {name: CONDITIONS[name].settings.get("pick_standard", "") for name in names}
-    return {name: score(runs[name], standards[name]) for name in names}, np.concatenate(errors)
+            own, own_truth = (
+                row_of(source, condition.wind, cache) if condition.wind else (frames, truth)
+            )
+            results = run([condition.change(f, own_truth) for f in own], **condition.settings)
+            by_name[name].append(match(map(pick_record, results), own_truth))
+        for least in LEAST_CHANCES:
+            by_chance[least].append(match(map(pick_record, run(frames, min_good_cut=least)), truth))
+        errors += map(partial(usual_errors, truth=truth), frames, run(frames, tracked=False))
+    return (
+        {name: score(harvests) for name, harvests in by_name.items()},
+        {least: score(harvests) for least, harvests in by_chance.items()},
+        np.concatenate(errors),
+    )
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
@@ -114,21 +177,51 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print()
 
 
+def print_scores(corner: str, scores: dict[Any, Score], names: list[str]) -> None:
+    rows = [[str(key), *map(each.figures().__getitem__, names)] for key, each in scores.items()]
+    print_table([corner, *names], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(1, 11)))
-    parser.add_argument("--only", nargs="+", choices=CONDITIONS, default=list(CONDITIONS))
+    parser.add_argument("--seeds", type=int, nargs="+", default=list(range(1, 7)))
+    parser.add_argument("--recordings", type=Path, nargs="+", help="they have their own wind")
+    parser.add_argument("--no-wind", action="store_true", help="it needs renders of its own")
     parser.add_argument("--model", default="")
+    parser.add_argument("--threads", type=int, default=WORLD.threads)
     parser.add_argument("--cache", type=Path)
     arguments = parser.parse_args()
+    calm = arguments.no_wind or arguments.recordings
+    names = [name for name, condition in CONDITIONS.items() if not (calm and condition.wind)]
+    sources, detector = (
+        arguments.recordings or arguments.seeds,
+        Detector(arguments.model, threads=arguments.threads),
+    )
     with TemporaryDirectory() as scratch:
-        cache = arguments.cache or Path(scratch)
-        scores, errors_m = measure(arguments.seeds, arguments.only, arguments.model, cache)
+        by_name, by_chance, errors_m = measure(
+            sources, names, detector, arguments.cache or Path(scratch)
+        )
 
-    columns = [figures.figures() for figures in scores.values()]
-    if ONE_FRAME in scores:
-        columns[list(scores).index(ONE_FRAME)]["Shoots that get a second id"] = "no ids"
-    print_table(["Simulated", *scores], [[row, *(c[row] for c in columns)] for row in columns[0]])
+    headline = ["Good cuts", "Yield", "Picks", "Mean score"]
+    print_scores(
+        "Simulated", by_name, [*headline, "Through the bud", "Truth inside the 95% ellipsoid"]
+    )
+    print_scores("`min_good_cut`", by_chance, headline)
+    print_table(
+        ["Simulated, default", ""], [list(row) for row in by_name["Default"].figures().items()]
+    )
+    bands = [
+        [
+            f"{least}",
+            f"{b.least_score:.1f}",
+            str(b.picks),
+            f"{b.mean_score:.0%}",
+            f"{b.good_cuts:.0%}",
+        ]
+        for least in (LEAST_CHANCES[0], WORLD.min_good_cut)
+        for b in by_chance[least].bands
+    ]
+    print_table(["`min_good_cut`", "Fifth from", "Picks", "Mean score", "Good cuts"], bands)
     if len(errors_m):
         rows = [
             [

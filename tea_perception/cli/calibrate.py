@@ -1,4 +1,4 @@
-"""Fit a shoot model's uncertainty to simulated recordings, and store it in a copy of the model."""
+"""Fit how a shoot model errs to simulated recordings, and store it in a copy of the model."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
@@ -6,10 +6,7 @@ from pathlib import Path
 
 from tea_perception.cli.flags import settings_from
 from tea_perception.core.errors import InputError, needs_extra, report
-from tea_perception.core.files import refuse_overwriting
 from tea_perception.pipeline import load_detector
-
-TRIALS = 100
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,7 +14,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL", help=".onnx or .safetensors, with its final threshold")
     add("out", type=Path, metavar="OUT", help="a file of the same kind")
     add("recordings", type=Path, nargs="+", metavar="RECORDING", help="from `simulate`")
-    add("--trials", type=int, default=TRIALS, metavar="N", help=f"default: {TRIALS}")
     add("--params", type=Path, metavar="YAML", help="the node's parameter file")
 
 
@@ -31,11 +27,10 @@ def run(arguments: Namespace) -> None:
         Path(arguments.model).expanduser(),
         arguments.out,
     )
-    refuse_overwriting([out], [model, arguments.params])
     detector = load_detector(settings)
     if out.suffix.lower() != model.suffix.lower():
         raise InputError(f"{out} must end in {model.suffix}; `export` keeps the calibration")
-    fit = fitting.fit(detector, arguments.recordings, settings, arguments.trials)
+    fit = fitting.fit(detector, arguments.recordings, settings)
     about = f"{fit.frames} simulated frames, after training run {len(detector.info.provenance)}"
     copy_described(
         model, out, replace(detector.info, calibration=fit.calibration, calibrated_on=about)
@@ -46,8 +41,5 @@ def run(arguments: Namespace) -> None:
     for name, before in fit.before.figures().items():
         print(f"{name:36}{before:>9}{after[name]:>9}")
     print(f"wrote {out}")
-    if fitting.shortfall(fit.after):
-        report(
-            f"the fit falls short of {fitting.MIN_INSIDE_95:.0%} inside the ellipsoid or "
-            f"{fitting.MIN_WITHIN_10MM:.0%} within 10 mm. Try more --trials, or train further."
-        )
+    if not fit.after.picks:
+        report("no cut reaches min_good_cut on these recordings. Lower it, or train further.")

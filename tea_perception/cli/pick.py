@@ -5,7 +5,6 @@ from pathlib import Path
 
 from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
 from tea_perception.core.errors import report
-from tea_perception.core.files import refuse_overwriting
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.output import records
 from tea_perception.output.drawing import draw_picks
@@ -22,7 +21,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
-    refuse_overwriting([arguments.json], [arguments.source, arguments.params])
     frames = frames_from(arguments.source, arguments, settings)
     pipeline, count = Pipeline(settings, tracked=not arguments.untracked), 0
     with records.writing(arguments.json) as write:

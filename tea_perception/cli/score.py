@@ -1,4 +1,4 @@
-"""Hold picks against a simulated recording's truth."""
+"""Judge the cuts of a simulated recording: good cuts and yield."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
@@ -7,13 +7,12 @@ from pathlib import Path
 
 from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
 from tea_perception.core.errors import needs_extra
-from tea_perception.core.files import refuse_overwriting
 from tea_perception.core.grades import GRADES
 from tea_perception.evaluation.matching import match
 from tea_perception.evaluation.scoring import score
 from tea_perception.output import records
 from tea_perception.pipeline import Pipeline
-from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
+from tea_perception.simulation.truth import FRAME_ID, Truth
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -26,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="PICKS",
         help="from `pick --json` (default: pick now)",
     )
-    add("--untracked", action="store_true", help="score each frame's own observations")
-    add("--pick-standard", choices=GRADES, help="the standard to which the picks were cut")
+    add("--untracked", action="store_true", help="score each frame by itself")
+    add("--pick-standard", choices=GRADES, help="default: the one that PICKS states")
     add("--json", type=Path, metavar="FILE", help="write the figures")
     add("--draw", type=Path, metavar="DIR", help="write errors.png")
     add_pipeline_flags(parser)
@@ -36,8 +35,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     settings, truth = settings_from(arguments), Truth.read(arguments.recording)
     folder = arguments.recording if arguments.recording.is_dir() else arguments.recording.parent
-    inputs = [arguments.recording, folder / FILE_NAME, arguments.picks, arguments.params]
-    refuse_overwriting([arguments.json], inputs)
     lines: Iterable[records.Record]
     if arguments.picks:
         lines = records.read_records(arguments.picks)
@@ -46,12 +43,13 @@ def run(arguments: Namespace) -> None:
         pipeline = Pipeline(settings, tracked=not arguments.untracked)
         frames = frames_from(folder, arguments, settings)
         lines = (records.pick_record(pipeline.process(frame)) for frame in frames)
-    matches = match(lines, truth, settings.pick_standard)
-    figures = score([(matches, truth)], settings.pick_standard)
+    runs = [[line] for line in lines] if arguments.untracked else [lines]
+    harvests = [match(run, truth, settings.pick_standard) for run in runs or [[]]]
+    figures = score(harvests)
     print(f"Simulated\n{figures.table()}")
     with records.writing(arguments.json) as write:
         write({"simulated": True} | asdict(figures))
     if arguments.draw:
         with needs_extra("simulation", "--draw"):
             from tea_perception.evaluation.error_plot import plot_errors
-        plot_errors(arguments.draw / "errors.png", matches, truth, settings.pick_standard)
+        plot_errors(arguments.draw / "errors.png", harvests, truth)

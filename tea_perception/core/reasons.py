@@ -28,8 +28,11 @@ class Reason(Enum):
     )
     UNCERTAIN = (
         "uncertain",
-        "move closer or sideways, set a pick_standard, or check tool_tolerance and the noise "
-        "parameters",
+        "move closer or sideways, or lower min_good_cut",
+    )
+    OBSTRUCTED = (
+        "obstructed",
+        "look from another side, or check min_clearance and max_approach_angle",
     )
     BLIND = "blind", "back the camera off"
 

@@ -1,53 +1,64 @@
-"""Which true shoot each published pick is for, and how far off it is."""
+"""Each published pick, held against the truth."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, length, unit
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import grade_named
+from tea_perception.evaluation.verdicts import NO_SHOOT, Plant, Verdict
 from tea_perception.output.records import Record
 from tea_perception.simulation.truth import FRAME_ID, Truth
 
 MATCH_RADIUS_M = 0.02
-"""A pick further than this from a shoot's cut and from all its nodes is not for that shoot."""
-FALSE, DUPLICATE = -1, -2
+"""A pick that cuts nothing is still meant for a shoot whose best cut is this near."""
+MIN_VISIBLE = 0.5
+MIN_LENGTH_PX = 30
 
 
 @dataclass(frozen=True)
 class Matches(Rows):
-    """A row for each pick in each frame. Errors are NaN where it has no shoot of its own."""
+    """A row for each id at its first listing, since an arm acts on that.
 
-    pick_id: Ints
-    """Numbered in order of appearance."""
+    Errors are against the best cut of the stated grade, and NaN where the pick is for no shoot.
+    """
+
+    verdict: Ints
+    harvests: Bools
+    """Whether it is a good cut of a shoot that should be found."""
     shoot: Ints
-    """Its row in the truth, `FALSE` or `DUPLICATE`."""
+    """The row in the truth of the shoot that it is for, or `NO_SHOOT`."""
+    whole: Bools
+    """Whether its grade is that of the whole shoot."""
+    score: Floats
     position: Floats
-    error: Floats
-    """(N, 3): pick minus truth."""
+    along_m: Floats
+    """Above the best cut."""
+    across_m: Floats
     axis_error_deg: Floats
     mahalanobis2: Floats
-    grade: Ints
-    true_grade: Ints
+
+    @property
+    def good(self) -> Bools:
+        return self.verdict == Verdict.GOOD
 
 
-def takeable(truth: Truth, standard: str) -> tuple[Bools, Ints]:
-    """Return which shoots should be picked, and how many leaves to take from each."""
-    if not standard:
-        return np.ones(len(truth.grade), bool), truth.grade
-    return truth.grade >= grade_named(standard), np.minimum(truth.grade, grade_named(standard))
+@dataclass(frozen=True)
+class Harvest:
+    """The picks of one recording."""
+
+    matches: Matches
+    wanted: Bools
+    """Which true shoots should be found: at least half visible, 30 px long, and of the standard."""
+    standard: str
 
 
-def match(records: Iterable[Record], truth: Truth, standard: str = "") -> Matches:
-    """Match one to one in each frame, for the least total distance."""
-    wanted, leaves = takeable(truth, standard)
-    cuts, axes = truth.cuts(leaves)
-    ids: dict[str, int] = {}
-    frames = []
+def match(records: Iterable[Record], truth: Truth, standard: str = "") -> Harvest:
+    """Judge the lines of `pick --json`. `standard` is for lines that do not state their own."""
+    listed: set[str] = set()
+    frames, standards = [], set()
     for number, record in enumerate(records, 1):
         try:
             if record["frame_id"] != FRAME_ID:
@@ -55,48 +66,57 @@ def match(records: Iterable[Record], truth: Truth, standard: str = "") -> Matche
                     f"it is in {record['frame_id']!r}, but the truth is in {FRAME_ID!r}. "
                     f"Run `pick` with --target-frame {FRAME_ID}."
                 )
-            picks, shift = record["picks"], truth.shift_at(float(record["stamp"]))
-            position, axis = (_column(picks, name, 3) for name in ("position", "axis"))
-            covariance = _column(picks, "covariance", 3, 3)
-            landmarks = np.concatenate([cuts[:, None], truth.keypoints[:, 1:]], 1) + shift[:, None]
-            shoot = _assign(position, landmarks, wanted)
-            own = np.where(shoot >= 0, 1, np.nan)
-            error = (position - (cuts + shift)[shoot.clip(0)]) * own[:, None]
-            frames.append(
-                Matches(
-                    np.array([ids.setdefault(str(pick["id"]), len(ids)) for pick in picks], int),
-                    shoot,
-                    position,
-                    error,
-                    np.degrees(np.arccos(dot(unit(axis), axes[shoot.clip(0)]).clip(-1, 1))) * own,
-                    dot(error, np.einsum("nij,nj->ni", np.linalg.inv(covariance), error)),
-                    np.array([grade_named(pick["grade"]) for pick in picks], int),
-                    leaves[shoot.clip(0)],
-                )
-            )
+            standards.add(str(record.get("standard", standard)))
+            new = {str(p["id"]): p for p in record["picks"] if str(p["id"]) not in listed}
+            listed |= new.keys()
+            frames.append(_matches(list(new.values()), Plant(truth, float(record["stamp"]))))
         except KeyError as error:
             raise InputError(f"frame {number} of the picks lacks {error}") from error
         except (TypeError, ValueError) as error:
             raise InputError(f"frame {number} of the picks: {error}") from error
     if not frames:
         raise InputError("there are no frames of picks to score")
-    return Matches.join(frames)
+    if len(standards := standards | ({standard} - {""})) > 1:
+        raise InputError(f"the picks need one standard, but {sorted(standards)} are stated")
+    matches, (standard,) = Matches.join(frames), standards
+    wanted = (truth.visible >= MIN_VISIBLE) & (truth.length_px >= MIN_LENGTH_PX)
+    wanted &= truth.grade >= (grade_named(standard) if standard else 0)
+    cuts = np.flatnonzero(matches.verdict != Verdict.MISSED)
+    first = np.unique(matches.shoot[cuts], return_index=True)[1]
+    matches.verdict[np.delete(cuts, first)] = Verdict.TWICE
+    matches.harvests[:] = matches.good & wanted[matches.shoot]
+    return Harvest(matches, wanted, standard)
 
 
-def _column(picks: list[Record], name: str, *shape: int) -> Floats:
-    return np.array([pick[name] for pick in picks], float).reshape(len(picks), *shape)
+def _matches(picks: list[Record], plant: Plant) -> Matches:
+    def column(name: str, *shape: int) -> Floats:
+        values = np.array([pick[name] for pick in picks], float).reshape(len(picks), *shape)
+        if not np.isfinite(values).all():
+            raise ValueError(f"a {name} is not finite")
+        return values
 
+    position, axis = column("position", 3), unit(column("axis", 3))
+    grade = np.array([grade_named(pick["grade"]) for pick in picks], int)
+    verdict, shoot = plant.judge(position, axis, grade)
+    near = plant.neighbours(position)
+    gaps = length(plant.best_cuts(near, grade[:, None])[0] - position[:, None])
+    nearest = near[np.arange(len(picks)), gaps.argmin(1)]
+    shoot = np.where((shoot == NO_SHOOT) & (gaps.min(1) <= MATCH_RADIUS_M), nearest, shoot)
 
-def _assign(position: Floats, landmarks: Floats, wanted: Bools) -> Ints:
-    shoot = np.full(len(position), FALSE)
-    exists = np.isfinite(landmarks[..., 0]) & wanted[:, None]
-    close = cKDTree(landmarks[exists]).query_ball_point(position, MATCH_RADIUS_M)
-    owner = np.nonzero(exists)[0]
-    candidates = np.unique(owner[[index for indices in close for index in indices]])
-    distance = np.nanmin(length(position[:, None, None] - landmarks[candidates]), 2)
-    shoot[(distance <= MATCH_RADIUS_M).any(1)] = DUPLICATE
-    # Capped, so that a pick is never moved off its shoot to make room for a hopeless one.
-    rows, columns = linear_sum_assignment(np.minimum(distance, MATCH_RADIUS_M))
-    near = distance[rows, columns] <= MATCH_RADIUS_M
-    shoot[rows[near]] = candidates[columns[near]]
-    return shoot
+    best, true_axis = plant.best_cuts(shoot, grade)
+    own = np.where(shoot == NO_SHOOT, np.nan, 1)
+    error = (position - best) * own[:, None]
+    along = dot(error, true_axis)
+    precision = np.linalg.inv(column("covariance", 3, 3))
+    return Matches(
+        verdict=verdict,
+        harvests=np.zeros(len(picks), bool),
+        shoot=shoot,
+        whole=(shoot != NO_SHOOT) & (plant.grade[shoot] == grade),
+        score=column("score"),
+        position=position,
+        along_m=along,
+        across_m=length(error - along[:, None] * true_axis),
+        axis_error_deg=np.degrees(np.arccos(dot(axis, true_axis).clip(-1, 1))) * own,
+        mahalanobis2=np.einsum("ni,nij,nj->n", error, precision, error),
+    )

@@ -1,128 +1,149 @@
 """The figures of picks held against truth."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, length
-from tea_perception.core.grades import GRADES
-from tea_perception.evaluation.matching import DUPLICATE, FALSE, Matches, takeable
-from tea_perception.simulation.truth import Truth
+from tea_perception.core.arrays import Bools, Floats
+from tea_perception.evaluation.matching import Harvest, Matches
+from tea_perception.evaluation.verdicts import NO_SHOOT, Verdict
 
-TOLERANCE_M = 0.01
-MIN_VISIBLE = 0.5
-MIN_LENGTH_PX = 30
 CHI2_95 = 7.815
 """For three dimensions."""
+_FIFTHS = 5
+
+
+@dataclass(frozen=True)
+class Band:
+    """The picks whose score lies in one fifth of its range."""
+
+    least_score: float
+    picks: int
+    mean_score: float
+    good_cuts: float
+
+
+@dataclass(frozen=True)
+class Point:
+    """What the picks of at least this score give."""
+
+    least_score: float
+    good_cuts: float
+    yield_share: float
 
 
 @dataclass(frozen=True)
 class Score:
-    """Each pick counts in every frame that lists it. A figure with nothing to count is None."""
+    """Each id counts once, at its first listing. A figure with nothing to count is None."""
 
+    standard: str
     shoots: int
-    """That should be found: at least half visible and 30 px long."""
+    """That should be found."""
     picks: int
-    median_mm: float | None
-    p90_mm: float | None
-    p95_mm: float | None
-    within_10mm: float | None
-    """Of all picks, with false and duplicate ones as misses."""
-    graded_within_10mm: float | None
-    """Of the rightly graded picks."""
-    recall: float | None
-    false: float | None
-    duplicate: float | None
-    right_grade: float | None
+    good_cuts: float | None
+    """The share of picks whose blade takes the stated grade, whole."""
+    yield_share: float | None
+    """The share of the shoots that get a good cut."""
+    bad_cuts: dict[str, float | None]
+    """Each kind, as a share of all picks."""
+    whole: float | None
+    """The share of good cuts that leave none of the shoot's leaves behind."""
+    mean_score: float | None
+    along_median_mm: float | None
+    along_p90_mm: float | None
+    across_median_mm: float | None
+    across_p90_mm: float | None
     axis_median_deg: float | None
     inside_95: float | None
-    second_id: float | None
-    """Of the shoots that were picked out."""
-    confusion: list[list[int]]
-    """Rows are true grades."""
+    bands: list[Band]
+    curve: list[Point]
 
     def figures(self) -> dict[str, str]:
-        def shown(value: float | None, form: str) -> str:
+        def shown(value: float | None, form: str = "{:.1%}") -> str:
             return "none" if value is None else form.format(value)
 
         return {
+            "Good cuts": shown(self.good_cuts),
+            "Yield": shown(self.yield_share),
+            "Picks": str(self.picks),
             "Shoots to find": str(self.shoots),
-            "Picks, over all frames": str(self.picks),
-            "Cut error, median": shown(self.median_mm, "{:.1f} mm"),
-            "Cut error, 90th percentile": shown(self.p90_mm, "{:.1f} mm"),
-            "Cut error, 95th percentile": shown(self.p95_mm, "{:.1f} mm"),
-            "Rightly graded picks within 10 mm": shown(self.graded_within_10mm, "{:.1%}"),
-            "All picks within 10 mm": shown(self.within_10mm, "{:.1%}"),
-            "False picks": shown(self.false, "{:.1%}"),
-            "Duplicate picks": shown(self.duplicate, "{:.1%}"),
-            "Recall": shown(self.recall, "{:.1%}"),
-            "Right grade": shown(self.right_grade, "{:.1%}"),
+            "Mean score": shown(self.mean_score),
+            **{kind.capitalize(): shown(share) for kind, share in self.bad_cuts.items()},
+            "Good cuts that take the whole shoot": shown(self.whole),
+            "Error along the stem, median": shown(self.along_median_mm, "{:.1f} mm"),
+            "Error along the stem, 90th": shown(self.along_p90_mm, "{:.1f} mm"),
+            "Error across the stem, median": shown(self.across_median_mm, "{:.1f} mm"),
+            "Error across the stem, 90th": shown(self.across_p90_mm, "{:.1f} mm"),
             "Axis error, median": shown(self.axis_median_deg, "{:.1f}°"),
-            "Truth inside the 95% ellipsoid": shown(self.inside_95, "{:.1%}"),
-            "Shoots that get a second id": shown(self.second_id, "{:.1%}"),
+            "Truth inside the 95% ellipsoid": shown(self.inside_95),
         }
 
     def table(self) -> str:
-        rows = zip(GRADES, self.confusion, strict=True)
-        return "\n".join(
-            [
-                *(f"{name:36}{value:>9}" for name, value in self.figures().items()),
-                f"\n{'true grade':12}" + "".join(f"{'as ' + grade:>8}" for grade in GRADES),
-                *(f"{grade:12}" + "".join(f"{n:8}" for n in counts) for grade, counts in rows),
+        lines = [f"{'Standard':36}{self.standard or 'none':>9}"]
+        lines += [f"{name:36}{value:>9}" for name, value in self.figures().items()]
+        if self.picks:
+            lines.append(f"\n{'score':12}{'picks':>11}{'mean score':>11}{'good cuts':>11}")
+            lines += [
+                f"{f'{b.least_score:.1f} to {b.least_score + 1 / _FIFTHS:.1f}':12}"
+                f"{b.picks:11}{b.mean_score:11.0%}{b.good_cuts:11.0%}"
+                for b in self.bands
             ]
-        )
+            lines.append(f"\n{'least score':12}{'good cuts':>11}{'yield':>11}")
+            lines += [
+                f"{p.least_score:<12.2f}{p.good_cuts:11.0%}{p.yield_share:11.0%}"
+                for p in self.curve
+            ]
+        return "\n".join(lines)
 
 
-def score(runs: Sequence[tuple[Matches, Truth]], standard: str = "") -> Score:
-    """Pool any number of recordings."""
-    everything = Matches.join([matches for matches, _ in runs])
-    matched = everything[everything.shoot >= 0]
-    error_m, right = length(matched.error), matched.grade == matched.true_grade
-    ids = np.concatenate([_ids_a_shoot(matches, len(truth.grade)) for matches, truth in runs])
-    found = np.concatenate(
-        [
-            np.isin(np.flatnonzero(to_find(truth, standard)), matches.shoot)
-            for matches, truth in runs
-        ]
-    )
-    confusion = np.zeros((len(GRADES), len(GRADES)), int)
-    np.add.at(confusion, (matched.true_grade, matched.grade), 1)
+def score(harvests: Sequence[Harvest]) -> Score:
+    """Pool any number of recordings, which were picked to one standard."""
+    picks = Matches.join([harvest.matches for harvest in harvests])
+    shoots = sum(int(harvest.wanted.sum()) for harvest in harvests)
+    placed = picks[picks.shoot != NO_SHOOT]
+    along_mm, across_mm = 1000 * np.abs(placed.along_m), 1000 * placed.across_m
     return Score(
-        shoots=len(found),
-        picks=len(everything),
-        median_mm=_percentile(1000 * error_m, 50),
-        p90_mm=_percentile(1000 * error_m, 90),
-        p95_mm=_percentile(1000 * error_m, 95),
-        within_10mm=_share(length(everything.error) <= TOLERANCE_M),
-        graded_within_10mm=_share(error_m[right] <= TOLERANCE_M),
-        recall=_share(found),
-        false=_share(everything.shoot == FALSE),
-        duplicate=_share(everything.shoot == DUPLICATE),
-        right_grade=_share(right),
-        axis_median_deg=_percentile(matched.axis_error_deg, 50),
-        inside_95=_share(matched.mahalanobis2 <= CHI2_95),
-        second_id=_share(ids[ids > 0] > 1),
-        confusion=confusion.tolist(),
+        standard=harvests[0].standard,
+        shoots=shoots,
+        picks=len(picks),
+        good_cuts=_mean(picks.good),
+        yield_share=int(picks.harvests.sum()) / shoots if shoots else None,
+        bad_cuts={v.label: _mean(picks.verdict == v) for v in Verdict if v is not Verdict.GOOD},
+        whole=_mean(picks.whole[picks.good]),
+        mean_score=_mean(picks.score),
+        along_median_mm=_percentile(along_mm, 50),
+        along_p90_mm=_percentile(along_mm, 90),
+        across_median_mm=_percentile(across_mm, 50),
+        across_p90_mm=_percentile(across_mm, 90),
+        axis_median_deg=_percentile(placed.axis_error_deg, 50),
+        inside_95=_mean(placed.mahalanobis2 <= CHI2_95),
+        bands=_bands(picks),
+        curve=_curve(picks, shoots),
     )
 
 
-def to_find(truth: Truth, standard: str = "") -> Bools:
-    clear = (truth.visible >= MIN_VISIBLE) & (truth.length_px >= MIN_LENGTH_PX)
-    return clear & takeable(truth, standard)[0]
+def _bands(picks: Matches) -> list[Band]:
+    fifth = (picks.score * _FIFTHS).astype(int).clip(0, _FIFTHS - 1)
+    groups = {n / _FIFTHS: picks[fifth == n] for n in np.unique(fifth).tolist()}
+    return [
+        Band(least, len(group), float(group.score.mean()), float(group.good.mean()))
+        for least, group in groups.items()
+    ]
 
 
-def _ids_a_shoot(matches: Matches, shoots: int) -> Floats:
-    """Give each id to the shoot that it matched most often, and count each shoot's."""
-    own = matches[matches.shoot >= 0]
-    pairs = Counter(zip(own.pick_id.tolist(), own.shoot.tolist(), strict=True))
-    shoot_of = dict(pair for pair, _ in reversed(pairs.most_common()))
-    return np.bincount(np.array(list(shoot_of.values()), int), minlength=shoots).astype(float)
+def _curve(picks: Matches, shoots: int) -> list[Point]:
+    steps = np.unique(np.floor(picks.score.clip(0, 0.999) * 20)) / 20
+    groups = {least: picks[picks.score >= least - 1e-9] for least in steps.tolist()}
+    return [
+        Point(least, float(group.good.mean()), int(group.harvests.sum()) / max(shoots, 1))
+        for least, group in groups.items()
+        if len(group)
+    ]
 
 
-def _share(flags: Bools) -> float | None:
-    return float(flags.mean()) if len(flags) else None
+def _mean(values: Bools | Floats) -> float | None:
+    return float(values.mean()) if len(values) else None
 
 
 def _percentile(values: Floats, percent: int) -> float | None:

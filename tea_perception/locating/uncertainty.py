@@ -3,12 +3,16 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tea_perception.core.arrays import Floats, outer, unit
+from tea_perception.core.arrays import Floats
 from tea_perception.core.boxes import box_area, box_overlap
-from tea_perception.core.grades import GRADES
 from tea_perception.frames.frame import Frame
+from tea_perception.locating.sightings import Sightings
 from tea_perception.models.calibration import Calibration
 
+BEARING_FREEDOM, DEPTH_FREEDOM = 4.0, 2.0
+"""Of Student's t. Depth has the longer tail, since it is often that of another surface."""
+NO_DEPTH_M = 0.3
+"""The scale of the error of a range that was only assumed."""
 _TYPICAL_SCORE = 0.55
 _IN_FRONT_M = 0.008
 _BELOW = np.array([0.0, 0.2, 0.4, 0.6])[:, None]
@@ -36,32 +40,21 @@ def crowding(xyxy: Floats) -> Floats:
     return (box_overlap(xyxy[:, None], others) / smaller).max(1)
 
 
-def allowing_for_hidden_leaves(
-    weights: Calibration, grade_probabilities: Floats, covered: Floats
-) -> Floats:
-    tilt = weights.leaf + weights.covered_leaf * covered
-    odds = grade_probabilities * np.exp(np.outer(tilt, np.arange(len(GRADES))))
-    return odds / odds.sum(1, keepdims=True)
+def sigmas(weights: Calibration, seen: Sightings) -> tuple[Floats, Floats]:
+    """Return (N, 5) twice: the scale of each keypoint's error across its ray, and along it.
+
+    The first is in radians, the second in metres. Both errors have long tails.
+    """
+    of_shoot = weights.covered * seen.covered + weights.crowded * seen.crowded
+    of_shoot = of_shoot + weights.score * np.log(_TYPICAL_SCORE / seen.score)
+    of_keypoint = weights.unseen * (1 - seen.visible) + weights.absent * (1 - seen.exists)
+    spread_rad = seen.spread_rad * np.exp(of_shoot[:, None] + of_keypoint)
+    of_body = (weights.scatter * seen.scatter_m) ** 2 + seen.noise_m**2
+    of_body = of_body + (weights.unsupported_mm / 1000 * (1 - seen.support)) ** 2
+    along_m = np.sqrt((weights.along * spread_rad * seen.range_m) ** 2 + of_body[:, None])
+    return weights.across * spread_rad, np.where(seen.has_depth[:, None], along_m, NO_DEPTH_M)
 
 
-def distrust(
-    weights: Calibration, score: Floats, visible: Floats, covered: Floats, crowded: Floats
-) -> Floats:
-    """Return the factor on a keypoint's expected error, for what the network cannot know."""
-    exponent = weights.unseen * (1 - visible) + weights.covered * covered
-    return (_TYPICAL_SCORE / score) ** weights.score * np.exp(exponent + weights.crowded * crowded)
-
-
-def node_covariance(
-    weights: Calibration,
-    node: Floats,
-    axis: Floats,
-    spread_m: Floats,
-    scatter_m: Floats,
-    noise_m: Floats,
-) -> Floats:
-    """Return (N, 3, 3): long along the ray, which depth decides, and along the stem."""
-    ray = outer(unit(node))
-    along = (weights.along * spread_m) ** 2 + (weights.scatter * scatter_m) ** 2 + noise_m**2
-    across = (weights.across * spread_m)[:, None, None] ** 2 * (np.eye(3) - ray)
-    return across + along[:, None, None] * ray + outer(axis * weights.stem * spread_m[:, None])
+def tail_weight(squared: Floats, dimensions: int, freedom: float) -> Floats:
+    """Return how much an error counts under Student's t, given its square in units of its scale."""
+    return (freedom + dimensions) / (freedom + squared)

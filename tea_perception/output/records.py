@@ -47,7 +47,13 @@ def pick_record(result: Result) -> Record:
         for pick in result.picks
     ]
     stamp, withheld = result.stamp_ns / NS, dict(result.withheld)
-    return {"stamp": stamp, "frame_id": result.frame_id, "picks": picks, "withheld": withheld}
+    return {
+        "stamp": stamp,
+        "frame_id": result.frame_id,
+        "standard": result.standard,
+        "picks": picks,
+        "withheld": withheld,
+    }
 
 
 @contextmanager

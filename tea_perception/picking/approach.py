@@ -4,7 +4,7 @@ import numpy as np
 
 from tea_perception.core.arrays import Floats, dot, length, unit
 from tea_perception.frames.frame import Frame
-from tea_perception.frames.free_space import is_free
+from tea_perception.frames.free_space import depth_beyond
 from tea_perception.settings import Settings
 
 # From the camera's side round to the far one, so that a tie goes to the better-seen side.
@@ -13,6 +13,8 @@ _STATIONS = np.array([0.35, 0.65, 1.0])
 _SECTION = np.array([[0.0, 0], [1, 0], [-1, 0], [0, 1], [0, -1]])
 """The tool's middle and rim, in its radius: sideways, and along the stem."""
 _PROBES = np.array([[station, *rim] for station in _STATIONS for rim in _SECTION])
+_MIN_KNOWN = 1 / 3
+"""The share of a way that must have depth for it to be judged."""
 _LOYALTY = 0.15
 """How much clearer another side must be before the choice changes."""
 
@@ -20,26 +22,32 @@ _LOYALTY = 0.15
 def choose_approach(
     frame: Frame, cuts: Floats, axes: Floats, previous: Floats, settings: Settings
 ) -> tuple[Floats, Floats]:
-    """Return unit vectors from each cut towards the tool, and the share of that way seen free.
+    """Return unit vectors from each cut towards the tool, and the clearance of that way.
 
-    All are (N, 3) in the optical frame. `previous` is the last choice, or zero.
+    Vectors are (N, 3) in the optical frame. `previous` is the last choice, or zero. The side is
+    that with most seen free. Its clearance is the free share of what has depth: NaN if little has.
     """
     # The nudge settles a stem that points straight at the camera.
     facing = square_to(np.array([0, 1e-6, 0]) - cuts, axes)
     side = np.cross(axes, facing)
-    cos, sin = np.cos(_AZIMUTHS)[:, None], np.sin(_AZIMUTHS)[:, None]
+    azimuths = _AZIMUTHS[np.abs(_AZIMUTHS) <= np.radians(settings.max_approach_angle)]
+    cos, sin = np.cos(azimuths)[:, None], np.sin(azimuths)[:, None]
     out, sideways, up = (_PROBES * (settings.approach_length, *[settings.tool_radius] * 2)).T
     local = np.stack(
         np.broadcast_arrays(cos * out - sin * sideways, sin * out + cos * sideways, up), -1
     )
     basis = np.stack([facing, side, axes], 1)
     probes = cuts[:, None] + local.reshape(-1, 3) @ basis
-    free = is_free(frame, probes).reshape(len(cuts), len(_AZIMUTHS), len(_PROBES)).mean(2)
+    beyond = depth_beyond(frame, probes).reshape(len(cuts), len(azimuths), len(_PROBES))
+    free, known = (beyond > 0).mean(2), np.isfinite(beyond).mean(2)
 
     directions = cos * facing[:, None] + sin * side[:, None]
     loyalty = _LOYALTY * dot(directions, previous[:, None]).clip(min=0) ** 4
     rows, best = np.arange(len(cuts)), (free + loyalty).argmax(1)
-    return directions[rows, best], free[rows, best]
+    # A way without depth is no excuse for others that are seen to be blocked.
+    judged = (known >= _MIN_KNOWN).any(1)
+    clearance = free[rows, best] / np.maximum(known[rows, best], _MIN_KNOWN)
+    return directions[rows, best], np.where(judged, clearance, np.nan)
 
 
 def square_to(vectors: Floats, axes: Floats) -> Floats:

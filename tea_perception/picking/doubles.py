@@ -11,18 +11,17 @@ SAME_BUD_M = 0.013
 """Under the 15 mm at which neighbours must stay apart."""
 
 
-def doubled(tracks: Tracks, ledger: Ledger, rows: Ints) -> Bools:
-    """Return which rows share their bud with a track that speaks for the shoot.
+def doubled(tracks: Tracks, ledger: Ledger, rows: Ints, leaves: Ints) -> Bools:
+    """Return which rows, with that many leaves, share a bud with a track that speaks for the shoot.
 
-    That is one which a planner has answered for, or else the longer: the shorter would cut above
-    leaves that have been seen. It speaks even while it is itself withheld.
+    That is one which a planner has answered for or been offered, or else the longer: the shorter
+    would cut above leaves that have been seen. It speaks even while it is itself withheld.
     """
-    rivals = ledger.picked.copy()
-    rivals[rows] = tracks.confirmed[rows] & ~tracks.gone[rows]
-    own = np.flatnonzero(rivals)
-    pairs = own[cKDTree(tracks.shoot.bud[own]).query_pairs(SAME_BUD_M, output_type="ndarray")]
-    leaves = tracks.shoot.grade_probabilities[pairs].argmax(-1)
-    # The last claim counts most: picked, then failed, then longer, then better seen.
-    claims = tracks.weight[pairs], leaves, ledger.failures[pairs], ledger.picked[pairs]
-    weaker = np.take_along_axis(pairs, np.lexsort(claims)[:, :1], 1)
+    rivals, all_leaves = ledger.answered, np.zeros(len(tracks), int)
+    rivals[rows] |= tracks.confirmed[rows] & ~tracks.gone[rows]
+    all_leaves[rows], own = leaves, np.flatnonzero(rivals)
+    pairs = own[cKDTree(tracks.bud[own]).query_pairs(SAME_BUD_M, output_type="ndarray")]
+    support = tracks.evidence.views * tracks.evidence.score
+    weakest_first = support, all_leaves, ledger.offered, ledger.failures, ledger.picked
+    weaker = np.take_along_axis(pairs, np.lexsort([c[pairs] for c in weakest_first])[:, :1], 1)
     return np.isin(rows, weaker)

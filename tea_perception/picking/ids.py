@@ -2,11 +2,20 @@
 
 import secrets
 
+from tea_perception.core.arrays import Ints
+
 
 class Ids:
     def __init__(self) -> None:
         # Track numbers are unique across resets, and this makes them so across restarts.
         self._prefix = secrets.token_hex(4)
+        self._first = self._next = 0
+
+    def meet(self, numbers: Ints) -> None:
+        self._next = max(self._next, int(numbers.max(initial=-1)) + 1)
+
+    def reset(self) -> None:
+        self._first = self._next
 
     def of(self, number: int) -> str:
         return f"{self._prefix}-{number}"
@@ -16,3 +25,12 @@ class Ids:
         prefix, _, number = pick_id.strip().partition("-")
         ours = prefix == self._prefix and number.isdecimal() and len(number) < 19
         return int(number) if ours else -1
+
+    def why_unknown(self, pick_id: str) -> str:
+        """Explain an id that belongs to no track."""
+        number = self.number_in(pick_id)
+        if not 0 <= number < self._next:
+            return "it was not given out since this program started"
+        if number < self._first:
+            return "it is from before a reset: by tea/reset, a restart of time, or a new frame"
+        return "its shoot was forgotten, having been out of sight for longer than id_lifetime"

@@ -18,6 +18,15 @@ class Ledger(Rows):
     failures: Ints
     deferred_until_ns: Ints
     picked: Bools
+    offered: Bools
+    """Whether it has ever been listed."""
+    cut_from_bud: Floats
+    """(N, 3): where its cut was when it was last listed."""
+
+    @property
+    def answered(self) -> Bools:
+        """Which a planner has reported on."""
+        return self.picked | (self.failures > 0)
 
     @classmethod
     def blank(cls, numbers: Ints) -> "Ledger":
@@ -29,6 +38,8 @@ class Ledger(Rows):
             failures=np.zeros(count, int),
             deferred_until_ns=np.zeros(count, np.int64),
             picked=np.zeros(count, bool),
+            offered=np.zeros(count, bool),
+            cut_from_bud=np.zeros((count, 3)),
         )
 
     def following(self, numbers: Ints) -> "Ledger":

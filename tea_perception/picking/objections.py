@@ -1,7 +1,5 @@
 """The rules by which a tracked shoot is withheld."""
 
-import numpy as np
-
 from tea_perception.core.arrays import Bools, Ints
 from tea_perception.core.grades import GRADES
 from tea_perception.core.reasons import Reason
@@ -22,19 +20,15 @@ def objections(
         position = (frame.reach.pose @ frame.output.pose.inverse()).apply(position)
     inside = (position >= settings.reach_min) & (position <= settings.reach_max)
     least_leaves = GRADES.index(settings.pick_standard or GRADES[0])
-    largest_variance = np.linalg.eigvalsh(cuts.covariance)[:, -1]
+    unsure = cuts.chance < settings.min_good_cut
     return {
         Reason.UNCONFIRMED: ~tracks.confirmed[rows],
         Reason.GONE: tracks.gone[rows],
-        Reason.DOUBLED: doubled(tracks, ledger, rows),
+        Reason.DOUBLED: doubled(tracks, ledger, rows, cuts.whole),
         Reason.GIVEN_UP: ledger.failures[rows] >= settings.max_attempts,
         Reason.DEFERRED: ledger.deferred_until_ns[rows] > frame.stamp_ns,
-        Reason.BELOW_STANDARD: cuts.taken < least_leaves,
+        Reason.BELOW_STANDARD: cuts.whole < least_leaves,
         Reason.OUT_OF_REACH: inside.sum(1) < 3,
-        Reason.UNCERTAIN: largest_variance > (settings.tool_tolerance / 2) ** 2,
+        Reason.NO_DEPTH: unsure & (tracks.evidence.has_depth[rows] == 0),
+        Reason.UNCERTAIN: unsure,
     }
-
-
-def is_blind(tracks: Tracks, frame: Frame, settings: Settings) -> bool:
-    """Whether remembered picks cannot be checked. An arm is then probably among them."""
-    return not tracks.in_view.any() and not frame.has_depth(settings.min_depth)

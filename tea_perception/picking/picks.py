@@ -17,6 +17,7 @@ class Pick:
     seen: str
     """The grade of the whole shoot."""
     score: float
+    """The chance of a good cut: that the blade takes `grade`, whole."""
     position: Floats
     axis: Floats
     """Unit vector along the stem, towards the tip."""
@@ -25,7 +26,7 @@ class Pick:
     approach: Floats
     """Unit vector square to the axis, from the cut towards the clearest side."""
     clearance: float
-    """The share of the tool's way in from that side that depth shows to be free."""
+    """The share of the tool's way in from that side that is free, of what has depth."""
     length: float
     """From the cut to the tip."""
     radius: float
@@ -46,3 +47,5 @@ class Result:
     """Everything detected in the image, picked or not."""
     withheld: Counter[str]
     """How many shoots gave no pick, by reason."""
+    standard: str = ""
+    """The `pick_standard` to which the picks were cut."""

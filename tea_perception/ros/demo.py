@@ -14,10 +14,11 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import Image
 
-from tea_perception.core.arrays import Pixels, length
+from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError, report
 from tea_perception.evaluation.matching import match
 from tea_perception.evaluation.scoring import score
+from tea_perception.evaluation.verdicts import Verdict
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.output import records
 from tea_perception.ros.harness.isolation import isolate
@@ -74,7 +75,9 @@ def _demonstrate(source: Path, target_frame: str, picture: Path, lines: Path | N
     truth = Truth.read(path.parent) if simulated and target_frame == FRAME_ID else None
     _print_picks(last, truth)
     if truth:
-        print(f"\nSimulated, over all frames\n{score([(match(received, truth), truth)]).table()}")
+        print(
+            f"\nSimulated, at each pick's first listing\n{score([match(received, truth)]).table()}"
+        )
     write_rgb(picture, rgb)
     print(f"\nPicture: {picture}")
 
@@ -128,16 +131,16 @@ def _print_picks(record: records.Record, truth: Truth | None) -> None:
         f"{'':4}{'id':14}{'grade':6}{'score':>6}{'x, m':>9}{'y, m':>9}{'z, m':>9}{'σ, mm':>7}",
         end="",
     )
-    print("  error, mm (simulated)" if truth else "")
-    errors = 1000 * length(match([record], truth).error) if truth else None
+    print("  cut (simulated)" if truth else "")
+    verdicts = match([record], truth).matches.verdict if truth else None
     for row, pick in enumerate(picks):
         sigma = 1000 * np.linalg.eigvalsh(np.reshape(pick["covariance"], (3, 3)))[-1] ** 0.5
         place = "".join(f"{value:9.4f}" for value in pick["position"])
         line = (
             f"{row + 1:<4}{pick['id']:14}{pick['grade']:6}{pick['score']:6.2f}{place}{sigma:7.1f}"
         )
-        if errors is not None:
-            line += f"{errors[row]:7.1f}" if np.isfinite(errors[row]) else "  false"
+        if verdicts is not None:
+            line += f"  {Verdict(verdicts[row]).label}"
         print(line)
 
 

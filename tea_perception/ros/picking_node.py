@@ -8,6 +8,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from std_srvs.srv import Trigger
 
 from tea_perception.core.errors import InputError
+from tea_perception.models.calibration import Calibration
 from tea_perception.pipeline import Detect, Pipeline
 from tea_perception.ros.common.diagnostics import WARN, Diagnostics
 from tea_perception.ros.common.parameters import Parameters, command_line_overrides
@@ -22,12 +23,14 @@ _INTAKES: dict[str, type[Intake]] = {"builtin": BuiltinIntake, "stock": StockInt
 
 
 class PickingNode(LifecycleNode):
-    """`detect` stands in for the model; `options` go to rclpy's node."""
+    """`detect` and `calibration` stand in for the model's; `options` go to rclpy's node."""
 
-    def __init__(self, detect: Detect | None = None, **options: Any) -> None:
+    def __init__(
+        self, detect: Detect | None = None, calibration: Calibration | None = None, **options: Any
+    ) -> None:
         # rclpy's own refusal of an undeclared parameter does not name it, and ours does.
         super().__init__("picking_node", allow_undeclared_parameters=True, **options)
-        self._detect, self._failure = detect, ""
+        self._detect, self._calibration, self._failure = detect, calibration, ""
         self._pipeline: Pipeline | None = None
         self._watch: Watch | None = None
         self._settings = Parameters(self, Settings(), lambda: self._pipeline is not None)
@@ -72,7 +75,9 @@ class PickingNode(LifecycleNode):
 
     def _load(self) -> None:
         self._intake = _INTAKES[self._settings.values.intake]()
-        self._pipeline = Pipeline(self._settings.values, detect=self._detect)
+        self._pipeline = Pipeline(
+            self._settings.values, detect=self._detect, calibration=self._calibration
+        )
 
     def _listen(self) -> None:
         assert self._pipeline

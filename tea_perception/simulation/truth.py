@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, Ints, length, unit
+from tea_perception.core.arrays import Floats, Ints
 from tea_perception.core.errors import InputError
 from tea_perception.core.files import replacing
 from tea_perception.core.grades import GRADES, KEYPOINTS, grade_named
@@ -32,19 +32,21 @@ class Truth:
     sway_stamps: Floats
     sway: Floats
     """(stamps, groups, 3): how far the wind has moved each group."""
+    depth_bias: float = 0.0
+    """The error of the recorded depth's scale."""
 
     def shift_at(self, stamp: float) -> Floats:
         """Return (N, 3): how far each shoot is from rest in the frame nearest the stamp."""
         return self.sway[np.abs(self.sway_stamps - stamp).argmin(), self.sway_group]
 
-    def cuts(self, leaves: Ints) -> tuple[Floats, Floats]:
-        """Return the cut and the stem's axis there, if that many leaves are taken."""
-        rows, whole = np.arange(len(leaves)), (leaves == self.grade)[:, None]
-        node = self.keypoints[rows, leaves + 1]
-        internode = node - self.keypoints[rows, np.minimum(leaves + 1, self.grade) + 1]
-        offset = length(self.keypoints[rows, self.grade + 1] - self.cut)
-        higher = node - unit(internode) * np.minimum(offset, length(internode) / 2)[:, None]
-        return np.where(whole, self.cut, higher), np.where(whole, self.axis, unit(internode))
+    def stems(self, stalk_m: float) -> Floats:
+        """Return (N, 7, 3): the tip, each node, and two lengths of stalk; NaN past those."""
+        rows, stems = np.arange(len(self.grade)), np.full((len(self.grade), 7, 3), np.nan)
+        stems[:, : len(KEYPOINTS)] = self.keypoints
+        for lengths in 1, 2:
+            below = self.keypoints[rows, self.grade + 1] - lengths * stalk_m * self.axis
+            stems[rows, self.grade + 1 + lengths] = below
+        return stems
 
     def write(self, path: Path, about: dict[str, Any]) -> None:
         shoots = [
@@ -102,4 +104,5 @@ class Truth:
             column("sway_group").astype(int) if sway else np.zeros(len(shoots), int),
             np.array(sway["stamps"] if sway else [0], float),
             np.array(sway["shifts"], float) if sway else np.zeros((1, 1, 3)),
+            float(content.get("scenario", {}).get("bias") or 0),
         )

@@ -1,40 +1,60 @@
-"""Which sighting belongs to which track. Points are in the camera's optical frame."""
+"""Which sighting belongs to which track."""
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Floats, Ints, dot, length, unit
+from tea_perception.locating.sightings import Sightings
+from tea_perception.tracking.tracks import Tracks
 
-MAX_DEPTH_GAP_M = 0.06
 MAX_SIDESTEP_M = 0.014
 """Under the 15 mm at which neighbours must stay apart."""
 MAX_CAMERA_STEP_M = 0.05
-_CANDIDATES = 4
+_CANDIDATES = 3
 _GATE = 16.0
+_SLACK_M = 0.002
+"""Allowed beyond the covariance, for wind that has yet to be learned."""
+_UNCONFIRMED_COST = 4.0
 
 
 def associate(
-    tracked: Floats, tracked_variance: Floats, seen: Floats, seen_variance: Floats, penalty: Floats
+    tracks: Tracks, seen: Sightings, sigmas: tuple[Floats, Floats], sway: Floats
 ) -> tuple[Ints, Ints]:
     """Return the rows of matched tracks and sightings, the likeliest pairs first.
 
-    Variances are (N, 2): across and along the ray. A track's `penalty` lets others go first.
+    They are compared at the tip and the bud's base, which every grade has, and mainly by bearing.
+    `sway` is the variance of how far each track has moved.
     """
-    ahead = np.flatnonzero(tracked[:, 2] > 0.01)
-    if not len(ahead) or not len(seen):
+    if not len(tracks) or not len(seen):
         return np.empty(0, int), np.empty(0, int)
-    ray = unit(seen)
-    count = min(_CANDIDATES, len(ahead))
-    track = ahead[cKDTree(unit(tracked[ahead])).query(ray, count)[1].reshape(len(seen), count)]
-    step = tracked[track] - seen[:, None]
-    along = dot(step, ray[:, None])
-    across2 = dot(step, step) - along**2
-    variance = tracked_variance[track] + seen_variance[:, None]
+    eye, count = seen.eye[0], min(_CANDIDATES, len(tracks))
+    bearings = cKDTree(unit(tracks.bud - eye), balanced_tree=False)
+    track = bearings.query(seen.rays[:, 1], count)[1].reshape(len(seen), count)
+
+    # The axes are sighting, candidate, keypoint.
+    offset, rays = tracks.places.keypoints[track, :2] - eye, seen.rays[:, None, :2]
+    distance, ray = dot(offset, rays), seen.rays[:, None, 1]
+    miss = offset - rays * distance[..., None]
+    # A track is least sure along the ray by which it was seen, which shows here as a line.
+    last_ray = tracks.ray[track]
+    depth_variance = np.einsum(
+        "nci,ncij,ncj->nc", last_ray, tracks.places.covariance[track, 1], last_ray
+    )
+    line = (last_ray - ray * dot(last_ray, ray)[..., None]) * np.sqrt(depth_variance)[..., None]
+    variance = (sigmas[0] * seen.range_m)[:, None, :2] ** 2 + tracks.evidence.spread_m[
+        track, :2
+    ] ** 2
+    variance = variance + (sway[track] + _SLACK_M**2)[..., None]
+    excused = dot(miss, line[:, :, None]) ** 2 / (variance + dot(line, line)[..., None])
+    cost = ((dot(miss, miss) - excused) / variance).mean(2)
     # Depth errors have long tails, so they cost by their logarithm.
-    cost = across2 / variance[..., 0] + 3 * np.log1p(along**2 / variance[..., 1] / 3)
-    allowed = (cost < _GATE) & (across2 < MAX_SIDESTEP_M**2) & (np.abs(along) < MAX_DEPTH_GAP_M)
+    along = distance[..., 1] - seen.range_m[:, 1:2]
+    depth_variance = depth_variance + sigmas[1][:, 1:2] ** 2 + variance[..., 1]
+    cost += 2 * np.log1p(along**2 / depth_variance / 2)
+
+    allowed = (cost < _GATE) & (length(miss).min(2) < MAX_SIDESTEP_M)
     sighting, track = np.nonzero(allowed)[0], track[allowed]
-    order = np.argsort(cost[allowed] + penalty[track])
+    order = np.argsort(cost[allowed] + _UNCONFIRMED_COST * ~tracks.confirmed[track])
 
     partner: dict[int, int] = {}
     taken = set()
@@ -49,7 +69,7 @@ def common_shift(before: Floats, after: Floats) -> Floats:
     """Return how far the scene moved between two frames: the step that most shoots agree on."""
     if min(len(before), len(after)) < 3:
         return np.zeros(3)
-    count = min(_CANDIDATES, len(before))
+    count = min(_CANDIDATES + 1, len(before))
     steps = (after[:, None] - before[cKDTree(before).query(after, count)[1]]).reshape(-1, 3)
     steps = steps[length(steps) < MAX_CAMERA_STEP_M]
     # A few of the steps are enough as proposals, and keep the work linear.

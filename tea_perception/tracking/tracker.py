@@ -1,77 +1,178 @@
 """Following shoots from frame to frame."""
 
+from dataclasses import replace
+
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tea_perception.core.arrays import Bools, Floats, Ints, dot, unit
-from tea_perception.frames.frame import NS, Frame
+from tea_perception.core.arrays import Bools, Floats, Ints, R, Rows, dot, length
+from tea_perception.frames.frame import Frame
 from tea_perception.frames.free_space import has_vanished
-from tea_perception.locating.observations import UNSEEN, Observations
+from tea_perception.frames.pose import Pose
+from tea_perception.locating import uncertainty
+from tea_perception.locating.sightings import Sightings
+from tea_perception.models.calibration import Calibration
 from tea_perception.settings import Settings
 from tea_perception.tracking.association import associate, common_shift
+from tea_perception.tracking.depth_scale import DepthScale
+from tea_perception.tracking.evidence import gather
 from tea_perception.tracking.pins import Pins
-from tea_perception.tracking.tracks import Tracks
+from tea_perception.tracking.sway import LAG_NS, Sway
+from tea_perception.tracking.tracks import UNSEEN, Tracks
+from tea_perception.tracking.triangulation import triangulate
+from tea_perception.tracking.views import MAX_VIEWS, Views
 
 MAX_TRACKS = 5000
+MAX_SIGHTINGS = 1000
+"""Of one frame, best first."""
 STUB_RADIUS_M = 0.012
 _UNCONFIRMED_FRAMES = 6
 """How long a shoot that was only glimpsed may stay unseen."""
-_MAX_SWAY_M = 0.01
-_SLACK_M = 0.0015
-"""Allowed beyond the covariance, which describes another node than the bud's."""
+_HIT_RATE_GAIN = 0.25
 
 
 class Tracker:
-    def __init__(self) -> None:
-        self._count = 0
+    def __init__(self, calibration: Calibration) -> None:
+        self._calibration, self._count = calibration, 0
+        # The views stay in place, since copying them with the tracks would cost more than all else.
+        self._views = Views.blank(MAX_TRACKS + MAX_SIGHTINGS)
         self.reset()
 
     def reset(self) -> None:
-        self._tracks = Tracks.empty()
+        self.sway, self.depth_scale = Sway(), DepthScale()
+        self._tracks = self._new_tracks(np.empty(0, int), np.empty((0, 3)), 0)
         self._stamps: list[int] = []
 
-    def update(self, seen: Observations, frame: Frame, settings: Settings, pins: Pins) -> Tracks:
-        """Take in a frame's observations, in its optical frame. The result holds until the next."""
-        pose, now = frame.output.pose, frame.stamp_ns
-        placed = seen.moved(pose)
+    def update(self, seen: Sightings, frame: Frame, settings: Settings, pins: Pins) -> Tracks:
+        """Take in a frame's sightings, in its optical frame. The result holds until the next."""
+        pose, now, fixed = frame.output.pose, frame.stamp_ns, frame.target is not None
+        seen = seen[np.arange(min(len(seen), MAX_SIGHTINGS))].moved(pose)
+        own_rad, along_m = uncertainty.sigmas(self._calibration, seen)
+        across_rad = np.hypot(own_rad, settings.pose_noise / seen.range_m)
+        along_m = np.hypot(along_m, settings.pose_noise)
+        seen = replace(seen, range_m=seen.range_m + self._calibration.behind_mm / 1000)
         # Only in a frame that is fixed to the ground does an unseen shoot stay where it was.
-        self._forget(now, settings, pins.kept if frame.target else np.empty(0, int))
+        self._forget(now, settings, pins.kept if fixed else np.empty(0, int))
         tracks = self._tracks
-        tracks.shoot.detection[:] = UNSEEN
-        if frame.target is None and self._stamps:
-            shift = common_shift(tracks.shoot.bud[tracks.seen_ns == self._stamps[-1]], placed.bud)
-            tracks.shoot.keypoints[:] += shift
-            tracks.shoot.body[:] += shift
+        if not fixed and self._stamps:
+            step = common_shift(tracks.bud[tracks.in_view], seen.keypoints[seen.has_depth, 1])
+            tracks.move(Pose(np.eye(3), step))
 
-        sway_m2 = np.minimum(settings.sway_speed * (now - tracks.seen_ns) / NS, _MAX_SWAY_M) ** 2
-        eye = pose.translation
-        rows, matched = associate(
-            pose.inverse().apply(tracks.shoot.bud),
-            _variances(tracks.shoot, eye) + sway_m2[:, None],
-            seen.bud,
-            _variances(placed, eye),
-            penalty=4.0 * ~tracks.confirmed,
-        )
-        if frame.target is None:
-            # Nothing says where the camera went, so only an unbroken run of sightings confirms.
-            tracks.sightings[np.setdiff1d(np.arange(len(tracks)), rows)] = 0
-            tracks.sight(rows, placed[matched], now)
+        sway = self.sway.variance(now - tracks.seen_ns, settings.sway_speed)
+        rows, matched = associate(tracks, seen, (across_rad, along_m), sway)
+        missed = np.ones(len(tracks), bool)
+        missed[rows] = False
+        tracks.detection[:] = UNSEEN
+        tracks.hit_rate[:] += _HIT_RATE_GAIN * (~missed - tracks.hit_rate)
+        if fixed:
+            self._learn_sway(rows, seen[matched], own_rad[matched], now, settings)
+            listed = np.flatnonzero(missed & tracks.seen_within(settings.pick_lifetime, now))
+            tracks.gone[listed] |= has_vanished(frame, pose.inverse().apply(tracks.body[listed]))
         else:
-            tracks.fuse(rows, placed[matched], now, eye, sway_m2[rows])
-            recent = tracks.seen_within(settings.pick_lifetime, now)
-            listed = np.flatnonzero((tracks.seen_ns < now) & recent)
-            tracks.gone[listed] |= has_vanished(
-                frame, pose.inverse().apply(tracks.shoot.body[listed])
-            )
+            # Nothing says where the camera went, so only an unbroken run of sightings confirms.
+            tracks.sightings[missed] = 0
 
-        fresh = ~self._on_stub(placed, pins)
+        fresh = ~self._on_stub(seen, pins)
         fresh[matched] = False
-        if fresh.any():
-            self._tracks = Tracks.join([tracks, Tracks.start(placed[fresh], self._count, now)])
-            self._count += int(fresh.sum())
-        self._tracks.confirmed[:] |= self._tracks.sightings >= settings.confirm_frames
+        rows = np.r_[rows, self._start(seen[fresh], now)]
+        matched = np.r_[matched, np.flatnonzero(fresh)]
+        sigmas = across_rad[matched], along_m[matched]
+        self._sight(rows, seen[matched], sigmas, frame, settings)
+
+        tracks = self._tracks
+        self.depth_scale = self.depth_scale.updated(
+            tracks.places.depth_scale, tracks.places.scale_precision, settings.depth_bias
+        )
+        tracks.sway[:] = self.sway.variance(now - tracks.seen_ns, settings.sway_speed)
+        tracks.confirmed[:] |= tracks.sightings >= settings.confirm_frames
         self._stamps = [*self._stamps[1 - _UNCONFIRMED_FRAMES :], now]
-        return self._tracks
+        return tracks
+
+    def _sight(
+        self,
+        rows: Ints,
+        seen: Sightings,
+        sigmas: tuple[Floats, Floats],
+        frame: Frame,
+        settings: Settings,
+    ) -> None:
+        tracks, now, slots = self._tracks, frame.stamp_ns, self._tracks.slot[rows]
+
+        def sway(stamps_ns: Ints) -> Floats:
+            return self.sway.variance(now - stamps_ns, settings.sway_speed)
+
+        # In the camera's own frame every sighting falls in one view, and replaces its geometry.
+        moved = (
+            sway(self._views.stamp_ns[slots])
+            if frame.target
+            else np.full((len(rows), MAX_VIEWS), np.inf)
+        )
+        self._views.add(slots, seen, sigmas, now, moved)
+        views = self._views.of(slots)
+        scale, shared = self.depth_scale, self._calibration.shared_depth
+        places = triangulate(
+            views, sway(views.stamp_ns), scale.ratio, scale.variance(settings.depth_bias), shared
+        )
+        _store(tracks.places, rows, places)
+        _store(tracks.evidence, rows, gather(views))
+        tracks.body[rows] = np.where(seen.has_depth[:, None], seen.body, _top(places.keypoints))
+        tracks.ray[rows], tracks.detection[rows] = seen.rays[:, 1], seen.detection
+        tracks.sightings[rows] += 1
+        tracks.seen_ns[rows], tracks.gone[rows] = now, False
+
+    def _learn_sway(
+        self, rows: Ints, seen: Sightings, across_rad: Floats, now_ns: int, settings: Settings
+    ) -> None:
+        tracks = self._tracks
+        due = (now_ns - tracks.marked_ns[rows] >= LAG_NS) & seen.has_depth
+        rows, top, eye = rows[due], _top(seen.keypoints[due]), seen.eye[due]
+        step, distance = top - tracks.mark[rows], length(top - eye)
+        across = dot(step, step) - (dot(step, top - eye) / distance) ** 2
+        noise = (across_rad[due, :2].mean(1) * distance) ** 2
+        lag_ns = now_ns - tracks.marked_ns[rows]
+        # Over a longer gap the camera has moved so far that an error of depth would show.
+        near = lag_ns < 3 * LAG_NS
+        self.sway.learn(
+            now_ns,
+            across[near],
+            noise[near],
+            lag_ns[near],
+            self._calibration.calm,
+            settings.pose_noise,
+        )
+        tracks.mark[rows], tracks.marked_ns[rows] = top, now_ns
+
+    def _start(self, seen: Sightings, now_ns: int) -> Ints:
+        """Add a blank track for each sighting, and return their rows."""
+        known = len(self._tracks)
+        if len(seen):
+            free = np.ones(known + len(seen), bool)
+            free[self._tracks.slot[self._tracks.slot < len(free)]] = False
+            new = self._new_tracks(np.flatnonzero(free)[: len(seen)], _top(seen.keypoints), now_ns)
+            self._tracks = Tracks.join([self._tracks, new])
+        return np.arange(known, known + len(seen))
+
+    def _new_tracks(self, slots: Ints, tops: Floats, now_ns: int) -> Tracks:
+        count = len(slots)
+        self._views.count[slots] = 0
+        self._count += count
+        return Tracks(
+            number=np.arange(self._count - count, self._count),
+            slot=slots,
+            places=_blank(_NO_PLACES, count),
+            evidence=_blank(_NO_EVIDENCE, count),
+            body=tops.copy(),
+            ray=np.zeros((count, 3)),
+            detection=np.full(count, UNSEEN),
+            sway=np.zeros(count),
+            mark=tops,
+            marked_ns=np.full(count, now_ns, np.int64),
+            sightings=np.zeros(count, int),
+            hit_rate=np.ones(count),
+            seen_ns=np.full(count, now_ns, np.int64),
+            confirmed=np.zeros(count, bool),
+            gone=np.zeros(count, bool),
+        )
 
     def _forget(self, now_ns: int, settings: Settings, pinned: Ints) -> None:
         tracks = self._tracks
@@ -86,18 +187,30 @@ class Tracker:
         if not keep.all():
             self._tracks = tracks[keep]
 
-    def _on_stub(self, seen: Observations, pins: Pins) -> Bools:
+    def _on_stub(self, seen: Sightings, pins: Pins) -> Bools:
         """The leaves that a cut leaves behind can pass for a new shoot whose top is that cut."""
         if not len(pins.cut) or not len(seen):
             return np.zeros(len(seen), bool)
         _, rows, pinned = np.intersect1d(self._tracks.number, pins.cut, return_indices=True)
-        stubs = cKDTree(self._tracks.shoot.bud[rows] + pins.stub_from_bud[pinned])
+        stubs = cKDTree(self._tracks.bud[rows] + pins.stub_from_bud[pinned])
         return (stubs.query(seen.keypoints[:, :2])[0] < STUB_RADIUS_M).any(1)
 
 
-def _variances(shoots: Observations, eye: Floats) -> Floats:
-    """Return (N, 2): the variance across the ray from the eye, and along it."""
-    ray = unit(shoots.bud - eye)
-    along = dot(ray, np.einsum("nij,nj->ni", shoots.covariance, ray))
-    across = (np.einsum("nii->n", shoots.covariance) - along) / 2
-    return np.column_stack([across, along]) + _SLACK_M**2
+_NO_PLACES = triangulate(Views.blank(0), np.empty((0, MAX_VIEWS)), 1.0, 0.0, 0.0)
+_NO_EVIDENCE = gather(Views.blank(0))
+
+
+def _top(keypoints: Floats) -> Floats:
+    """Return (N, 3): the middle of each bud."""
+    return keypoints[:, :2].mean(1)
+
+
+def _blank(like: R, count: int) -> R:
+    return type(like)(
+        **{name: np.zeros((count, *c.shape[1:]), c.dtype) for name, c in vars(like).items()}
+    )
+
+
+def _store(table: Rows, rows: Ints, values: Rows) -> None:
+    for name, column in vars(values).items():
+        getattr(table, name)[rows] = column

@@ -55,9 +55,9 @@ def test_the_shipped_model_picks_the_bundled_row_well(tmp_path):
     run("pick", BUNDLED, "--target-frame", "world", "--json", tmp_path / "picks.json")
     run("score", BUNDLED, tmp_path / "picks.json", "--json", tmp_path / "score.json")
     (figures,) = json_lines(tmp_path / "score.json")
-    assert figures["recall"] > 0.22
-    assert figures["median_mm"] < 5
-    assert figures["within_10mm"] > 0.8
+    assert figures["good_cuts"] > 0.75
+    assert figures["yield_share"] > 0.18
+    assert figures["along_median_mm"] < 3
     assert figures["inside_95"] > 0.85
 
 

@@ -16,7 +16,7 @@ from tea_perception.models.catalogue import SHIPPED_ONNX, SHIPPED_WEIGHTS
 from tea_perception.sources.opening import BUNDLED
 from tea_perception.training.export import copy_described
 
-OVERCONFIDENT = replace(FIRST_CALIBRATION, across=0.1, along=0.1, stem=0.1, floor_mm=0.1)
+OVERCONFIDENT = replace(FIRST_CALIBRATION, ellipsoid=0.3, chance={"bias": 3.0, "geometry": 1.0})
 
 
 def scored(model):
@@ -24,22 +24,23 @@ def scored(model):
     return json_lines(model.with_suffix(".json"))[0]
 
 
-def test_an_overconfident_model_gets_ellipsoids_that_hold_the_truth_more_often(
-    tmp_path, detector, capsys
-):
+def test_an_overconfident_model_gets_an_honest_score_and_ellipsoid(tmp_path, detector, capsys):
     rash, fitted = tmp_path / "rash.onnx", tmp_path / "fitted.onnx"
     copy_described(SHIPPED_ONNX, rash, replace(detector.info, calibration=OVERCONFIDENT))
-    run("calibrate", rash, fitted, BUNDLED, "--trials", 25)
-    (row,) = (line for line in capsys.readouterr().out.splitlines() if "ellipsoid" in line)
-    before, after = (scored(model)["inside_95"] for model in (rash, fitted))
-    assert after > before + 0.1
-    assert row.split()[-2:] == [f"{before:.1%}", f"{after:.1%}"]
+    run("calibrate", rash, fitted, BUNDLED)
+    (row,) = (
+        line for line in capsys.readouterr().out.splitlines() if line.startswith("Good cuts  ")
+    )
+    before, after = (scored(model) for model in (rash, fitted))
+    assert before["mean_score"] - before["good_cuts"] > 0.2 and before["inside_95"] < 0.5
+    assert abs(after["mean_score"] - after["good_cuts"]) < 0.12 and after["inside_95"] > 0.9
+    assert row.split()[-2:] == [f"{each['good_cuts']:.1%}" for each in (before, after)]
 
 
 def test_a_calibration_leaves_the_weights_alone_and_survives_export(tmp_path, detector):
     rash, fitted = tmp_path / "rash.safetensors", tmp_path / "fitted.safetensors"
     copy_described(SHIPPED_WEIGHTS, rash, replace(detector.info, calibration=OVERCONFIDENT))
-    run("calibrate", rash, fitted, BUNDLED, "--trials", 3)
+    run("calibrate", rash, fitted, BUNDLED)
     run("export", fitted, tmp_path / "fitted.onnx")
     torch.testing.assert_close(load_file(fitted), load_file(SHIPPED_WEIGHTS), rtol=0, atol=0)
     info = Detector(tmp_path / "fitted.onnx").info
@@ -62,8 +63,7 @@ def test_a_model_without_a_calibration_says_so(tmp_path, detector, capsys, caplo
         (["m.onnx", BUNDLED], "would be overwritten"),
         (["out.safetensors", BUNDLED], "must end in .onnx"),
         (["out.onnx", BUNDLED, BUNDLED / "bag"], "has no truth.json"),
-        (["out.onnx", BUNDLED, "--trials", -1], "at least 0"),
-        (["out.onnx", BUNDLED, "--trials", 0, "--params", "near.yaml"], "no pick"),
+        (["out.onnx", BUNDLED, "--params", "near.yaml"], "finds true shoots only"),
     ],
 )
 def test_bad_input_gives_one_clear_line_and_no_file(

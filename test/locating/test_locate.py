@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, by_x, exact, pipeline, view
-from tea_perception import Pipeline, Settings
+from tea_perception import Camera, Placement, Pose
 
 
 def picks_of(frame, **settings):
@@ -30,7 +30,7 @@ def test_a_stem_without_its_own_depth_is_placed_from_the_body(stem_depth):
     frame = view(THREE[2:])
     _, y1, _, y2 = exact(frame.rgb).xyxy[0]
     frame.depth_m[round(0.55 * y1 + 0.45 * y2) :] = stem_depth
-    assert_cuts([pick.position for pick in picks_of(frame)], THREE[2:])
+    assert_cuts([pick.position for pick in picks_of(frame, min_clearance=0.0)], THREE[2:])
 
 
 def test_a_shoot_without_depth_is_counted_and_never_given_the_canopys():
@@ -49,7 +49,7 @@ def test_the_covariance_is_long_along_the_ray_and_grows_for_a_hidden_node():
 
     frame = view(THREE[:1], placed=False)
     (seen,), (unseen,) = (
-        Pipeline(Settings(), tracked=False, detect=d).process(frame).picks for d in (exact, hidden)
+        pipeline(False, d, target_frame="").process(frame).picks for d in (exact, hidden)
     )
     longest = np.linalg.eigh(seen.covariance)[1][:, -1]
     assert abs(longest @ seen.position) > 0.99 * np.linalg.norm(seen.position)
@@ -85,5 +85,22 @@ def test_a_standard_cuts_longer_shoots_higher_and_leaves_shorter_ones():
 
 
 def test_the_cut_never_passes_half_of_the_internode():
-    (pick,) = picks_of(view([Shoot((0, 0, 0), 3, internode=0.004)]), pick_standard="1-2")
+    (pick,) = picks_of(
+        view([Shoot((0, 0, 0), 3, internode=0.004)]), pick_standard="1-2", min_good_cut=0.0
+    )
     assert pick.position == pytest.approx((0, 0, 0.002), abs=1e-4)
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_rolled_camera_gives_the_network_an_upright_picture_and_the_same_cuts(turns):
+    frame = view()
+    for _ in range(turns):
+        c, roll = frame.camera, Pose(np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]]), np.zeros(3))
+        frame = replace(
+            frame,
+            rgb=np.rot90(frame.rgb),
+            depth_m=np.rot90(frame.depth_m),
+            camera=Camera(c.height, c.width, c.fy, c.fx, c.cy, c.width - 1 - c.cx),
+            target=Placement("world", frame.target.pose @ roll),
+        )
+    assert_cuts([pick.position for pick in picks_of(frame)])

@@ -33,9 +33,25 @@ def stored(info):
 def test_a_shoot_model_of_format_1_opens_whole_with_the_weights_that_it_ran_with():
     info = opened(FORMAT_1)
     weights = (0.46, 0.94, 0.32, 2.21, 0.23, 0.86, 0.68, 1.37, 0.58, 0.37, 0.32)
-    assert astuple(info.calibration) == weights
+    assert astuple(info.calibration)[:11] == weights
     assert stored(info).items() >= (FORMAT_1 | {"format_version": 2}).items()
     assert opened(stored(info)) == info
+
+
+def test_a_calibration_of_eleven_weights_keeps_them_and_gets_the_defaults_for_the_rest():
+    values = stored(opened(FORMAT_1)) | {"format_version": 2}
+    eleven = dict.fromkeys(list(values["calibration"])[:11], 1.5)
+    assert opened(values | {"calibration": eleven}).calibration == replace(
+        FIRST_CALIBRATION, **eleven
+    )
+
+
+@pytest.mark.parametrize("chance", [{"luck": 1}, {"bias": 1e9}, {"bias": "high"}, [1], None])
+def test_weights_of_cues_that_cannot_be_right_are_refused(chance):
+    values = stored(opened(FORMAT_1))
+    values["calibration"]["chance"] = chance
+    with pytest.raises(InputError, match="damaged"):
+        opened(values)
 
 
 def test_a_disease_model_of_format_1_gets_no_calibration():

@@ -22,7 +22,7 @@ def demo(tmp_path, *arguments):
 
 def test_the_plain_demo_prints_picks_with_their_simulated_errors(ros, tmp_path):
     printed, lists = demo(tmp_path)
-    assert "error, mm (simulated)" in printed
+    assert "cut (simulated)" in printed and "Good cuts" in printed
     assert lists[-1]["frame_id"] == "world"
     assert all(pick["id"] in printed for pick in lists[-1]["picks"])
 

@@ -29,7 +29,7 @@ def test_known_cuts_come_back_within_a_millimetre_from_a_moving_camera(rig, inta
     assert [pick["grade"] for pick in picks] == ["1", "1-1", "1-2"]
     for pick, shoot in zip(picks, THREE, strict=True):
         assert pick["axis"] == pytest.approx(shoot.axis, abs=0.01)
-        assert pick["score"] == pytest.approx(0.9)
+        assert 0.9 < pick["score"] < 1
         assert 1e-8 < np.trace(np.reshape(pick["covariance"], (3, 3))) < 1e-4
 
 

@@ -2,9 +2,9 @@
 
 import sys
 
-from support.scenes import exact
+from support.scenes import EXACT, exact
 from tea_perception.ros.common.running import run_node
 from tea_perception.ros.picking_node import PickingNode
 
 if __name__ == "__main__":
-    sys.exit(run_node(lambda: PickingNode(exact)))
+    sys.exit(run_node(lambda: PickingNode(exact, EXACT)))

@@ -11,12 +11,25 @@ from scipy.spatial.transform import Rotation
 
 from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Settings
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
+from tea_perception.models.calibration import FIRST_CALIBRATION
 
 CAMERA = Camera(640, 360, 460.0, 455.0, 322.0, 178.0)
 OPTICAL = "camera_color_optical_frame"
 CANOPY_M = 0.5
 PERIOD_NS = 100_000_000
 START_NS = 100 * 10**9
+EXACT = replace(
+    FIRST_CALIBRATION,
+    floor_mm=0.3,
+    behind_mm=0.0,
+    calm=1.0,
+    inflation=1.0,
+    upright_if_short=0.01,
+    drop_mm={},
+    leaves={"votes": 1.0, "sure_votes": 1.0},
+    chance={"geometry": 1.0},
+)
+"""The calibration of a detector that has no habits to correct."""
 _FIELDS = 4 + 1 + 10 + 5
 
 
@@ -36,7 +49,7 @@ class Shoot:
 
     @property
     def cut(self):
-        return np.subtract(self.node, np.multiply(0.003, self.axis))
+        return np.subtract(self.node, np.multiply(0.005, self.axis))
 
 
 THREE = (
@@ -94,8 +107,9 @@ def exact(rgb, _threshold=0.0):
     )
 
 
-def pipeline(tracked=True, **settings):
-    return Pipeline(Settings(**{"target_frame": "world"} | settings), tracked=tracked, detect=exact)
+def pipeline(tracked=True, detect=exact, **settings):
+    settings = Settings(**{"target_frame": "world"} | settings)
+    return Pipeline(settings, tracked=tracked, detect=detect, calibration=EXACT)
 
 
 def settled(pipe, shoots=THREE, first=0):
@@ -111,4 +125,4 @@ def assert_cuts(positions, shoots=THREE, within=0.001):
     found = np.reshape(sorted(map(tuple, positions)), (-1, 3))
     wanted = np.reshape(sorted(tuple(shoot.cut) for shoot in shoots), (-1, 3))
     assert found.shape == wanted.shape
-    assert np.all(np.linalg.norm(found - wanted, axis=1) < within)
+    assert np.all(np.linalg.norm(found - wanted, axis=1) < within), np.abs(found - wanted).max()

@@ -34,7 +34,7 @@ def test_neighbours_fifteen_millimetres_apart_keep_their_ids_while_the_camera_mo
 
 def test_noise_averages_away_but_the_stated_bias_does_not():
     pipe, rng = (
-        pipeline(pose_noise=0.002, depth_bias=0.02, sway_speed=0.0),
+        pipeline(pose_noise=0.002, depth_bias=0.02),
         np.random.default_rng(0),
     )
     for index in range(60):
@@ -63,7 +63,7 @@ def test_one_wrong_grade_is_outvoted():
     miscounted = Shoot((0.08, -0.01, 0.01), 1)
     pipe.process(view([miscounted], 3))
     after = pipe.process(view(THREE[2:], 4))
-    assert [(pick.id, pick.grade) for pick in after.picks] == [(ids(before)[0], "1-2")]
+    assert [(pick.id, pick.seen) for pick in after.picks] == [(ids(before)[0], "1-2")]
 
 
 WHOLE, ITS_BUD = Shoot((0, 0, 0), 2), Shoot((0.002, 0, 0.02), 0)
@@ -87,16 +87,6 @@ def test_a_planners_answer_holds_for_the_shoots_double(answer, first):
     assert not settled(pipe, [WHOLE, ITS_BUD], first=4).picks
 
 
-def test_a_swaying_shoot_is_followed():
-    pipe, seen = pipeline(sway_speed=0.015), set()
-    for index in range(30):
-        shoot = Shoot((0.005 * np.sin(0.4 * index), 0, 0))
-        for pick in pipe.process(view([shoot], index)).picks:
-            assert_cuts([pick.position], [shoot], within=0.002)
-            seen.add(pick.id)
-    assert len(seen) == 1
-
-
 def test_an_unseen_pick_keeps_its_last_stamp_then_expires_and_returns_with_its_id():
     pipe, hidden = pipeline(), [replace(shoot, detected=False) for shoot in THREE]
     before = settled(pipe)
@@ -108,7 +98,7 @@ def test_an_unseen_pick_keeps_its_last_stamp_then_expires_and_returns_with_its_i
 
 
 def test_a_shoot_is_gone_only_where_depth_shows_free_space():
-    pipe = pipeline()
+    pipe = pipeline(min_clearance=0.0)
     before = settled(pipe)
     frame = view((), 3)
     frame.depth_m[:, :260] = 0
@@ -123,14 +113,14 @@ def test_a_blind_camera_offers_nothing_and_forgets_nothing():
     before = settled(pipe)
     result = pipe.process(blind(view(index=3)))
     assert not result.picks
-    assert result.withheld == {"blind": 3, "no_depth": 3}
+    assert result.withheld == {"blind": 3}
     assert ids(pipe.process(view(index=4))) == ids(before)
 
 
 def test_a_picked_shoot_and_its_stub_are_never_offered_again():
     pipe = pipeline(pick_standard="1")
     pipe.picked(ids(settled(pipe, THREE[2:]))[0])
-    stub = Shoot((0.08, -0.01, -0.002), 1)
+    stub = Shoot((0.08, -0.01, -0.004), 1)
     assert not settled(pipe, THREE[2:], first=3).picks
     assert not settled(pipe, [stub], first=5000).picks
 
