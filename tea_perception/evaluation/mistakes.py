@@ -112,8 +112,8 @@ def confusion(everything: Sequence[Outcome], classes: int) -> list[list[int]]:
 
 
 def worst(everything: Sequence[Outcome], count: int) -> list[list[Outcome]]:
-    """Return the surest false detections, the surest wrong classes, the blindest misses and,
-    where there are any, the shoots of the right grade whose points are furthest off."""
+    """Return the surest false detections, the surest wrong classes, the blindest misses, and
+    the shoots of the right grade whose points are furthest off."""
     ranked = sorted(everything, key=lambda outcome: -outcome.badness)
     wrong = [o for o in ranked if o.labelled != o.detected]
     astray = [o for o in everything if o.labelled == o.detected and o.worst_error > NEAR]
@@ -122,5 +122,5 @@ def worst(everything: Sequence[Outcome], count: int) -> list[list[Outcome]]:
         [o for o in wrong if o.labelled == NOTHING][:count],
         [o for o in wrong if NOTHING not in (o.labelled, o.detected)][:count],
         [o for o in wrong if o.detected == NOTHING][:count],
-        *([astray[:count]] if astray else []),
+        astray[:count],
     ]

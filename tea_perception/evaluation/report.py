@@ -17,6 +17,7 @@ from tea_perception.output.drawing import drawable
 
 _COLUMNS = 8
 _ROWS_A_KIND = 2
+_LEGEND_INCHES = 0.8
 
 
 @rc_context({"text.parse_math": False})  # A `$` in a name is no formula.
@@ -58,10 +59,11 @@ def _confusion(evaluation: Evaluation, names: list[str]) -> Figure:
 
 
 def _mistakes(outcomes: Sequence[Outcome], names: list[str]) -> Figure:
-    kinds = worst(outcomes, _COLUMNS * _ROWS_A_KIND)
-    figure = Figure((2 * _COLUMNS, 2.3 * _ROWS_A_KIND * len(kinds)))
+    kinds = [kind for kind in worst(outcomes, _COLUMNS * _ROWS_A_KIND) if kind] or [[]]
+    height = 2.3 * _ROWS_A_KIND * len(kinds) + _LEGEND_INCHES
+    figure = Figure((2 * _COLUMNS, height))
     grid = figure.subplots(_ROWS_A_KIND * len(kinds), _COLUMNS)
-    figure.subplots_adjust(0.01, 0.01, 0.99, 0.95, 0.05, 0.2)
+    figure.subplots_adjust(0.01, 0.01, 0.99, 1 - _LEGEND_INCHES / height, 0.05, 0.2)
     for axes in grid.flat:
         axes.set_axis_off()
     for cells, mistakes in zip(grid.reshape(len(kinds), -1), kinds, strict=True):

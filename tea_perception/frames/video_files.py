@@ -12,6 +12,7 @@ from tea_perception.core.errors import InputError
 from tea_perception.frames.image_files import MAX_PHOTOGRAPH_PIXELS
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".avi", ".mkv", ".webm", ".mts", ".3gp", ".mpg", ".wmv")
+_USUAL_RATE_HZ = 30
 _log = logging.getLogger(__name__)
 
 
@@ -30,12 +31,14 @@ def read_video(path: Path) -> Iterator[tuple[float, Pixels]]:
         width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
         if width * height > MAX_PHOTOGRAPH_PIXELS:
             raise InputError(f"{path} is over the limit of {MAX_PHOTOGRAPH_PIXELS:,} pixels")
+        # Older OpenCVs give the last frames of some codecs a time of 0, so go by the mean rate.
+        rate_hz = video.get(cv2.CAP_PROP_FPS) or _USUAL_RATE_HZ
         for number in count():
             found, bgr = video.read()
             if not found:
                 _check_end(path, number, video.get(cv2.CAP_PROP_FRAME_COUNT))
                 return
-            yield video.get(cv2.CAP_PROP_POS_MSEC) / 1000, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
+            yield number / rate_hz, cv2.cvtColor(bgr, cv2.COLOR_BGR2RGB)
     finally:
         video.release()
 

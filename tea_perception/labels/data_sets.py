@@ -13,7 +13,7 @@ from tea_perception.frames.image_files import images_in, upright_size
 from tea_perception.labels.classes import Namer
 from tea_perception.labels.drawn_copies import drawn_copies
 from tea_perception.labels.formats import coco, voc, yolo
-from tea_perception.labels.label_files import LabelFiles, agreed, read_file
+from tea_perception.labels.label_files import LabelFiles, agreed, holds_labels, read_file
 from tea_perception.labels.labelled import Label, LabelledImage
 from tea_perception.labels.splits import FORMS, SPLIT_NAMED, in_split, warn_unsplit
 
@@ -32,7 +32,7 @@ def read_split(folder: Path, split: str, named: Namer = grade_named) -> list[Lab
         # `prelabel` may have added to the set since, and LabelMe may have corrected it.
         homes = {path.parent for path in listed}
         beside = [*listed, *(path for path in everything if path.parent in homes)]
-        own = {path: [f for f in files.of(path) if f.suffix.lower() == ".json"] for path in beside}
+        own = {path: list(filter(_is_labelme, files.of(path))) for path in beside}
         own = {path: found for path, found in own.items() if found or path in listed}
     else:
         own = {path: files.of(path) for path in _images_of(folder, split, config, everything)}
@@ -104,6 +104,10 @@ def _images_of(folder: Path, split: str, config: yolo.Config, everything: list[P
         wanted = set(map(folded, stems))
         return [i for i in everything if not wanted.isdisjoint(map(folded, (i.stem, i.name)))]
     return in_split(everything, folder, split)
+
+
+def _is_labelme(path: Path) -> bool:
+    return path.suffix.lower() == ".json" and holds_labels(path)
 
 
 def _photographs(label_files: dict[Path, list[Path]], folder: Path) -> dict[Path, list[Path]]:

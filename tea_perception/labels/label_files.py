@@ -14,11 +14,13 @@ from tea_perception.core.files import folded
 from tea_perception.frames.image_files import upright_size
 from tea_perception.labels.classes import Namer
 from tea_perception.labels.formats import labelme, voc, yolo
+from tea_perception.labels.formats.text import read_text
 from tea_perception.labels.labelled import Label
 
 SAME_BOX_PX = 1.5
 """Converting labels to another format rounds them by up to this much."""
 _SUFFIXES = (".json", ".xml", ".txt")
+_MARKS = {".json": '"shapes"', ".xml": "<annotation"}
 _IMAGE_FOLDERS = ("images", "jpegimages", "img", "imgs")
 _LABEL_FOLDERS = ("labels", "annotations")
 _log = logging.getLogger(__name__)
@@ -38,7 +40,9 @@ class LabelFiles:
             for name in (stem + end for end in _SUFFIXES for stem in (image.stem, image.name)):
                 alike = self._named(folder, name)
                 found += [path for path in alike if path.name == name] or alike
-        return found
+        if len(found) == 1 and folded(found[0].stem) == folded(image.stem):
+            return found
+        return list(filter(holds_labels, found))
 
     def warn_of_strays(self, bare: Sequence[Path], everything: Sequence[Path]) -> None:
         """Images without labels, beside labels without an image, were probably renamed."""
@@ -74,6 +78,12 @@ class LabelFiles:
             for path in sorted(folder.glob("*")):
                 self._listings[folder][folded(path.name)].append(path)
         return self._listings[folder]
+
+
+def holds_labels(path: Path) -> bool:
+    """Cameras and photo libraries also keep `.json` and `.xml` files beside photographs."""
+    mark = _MARKS.get(path.suffix.lower())
+    return not mark or mark in read_text(path)
 
 
 def read_file(path: Path, image: Path, config: yolo.Config, named: Namer) -> list[Label]:

@@ -26,7 +26,7 @@ class BagFile:
             self._parts = []
             for file in parts_of(path):
                 plain = file
-                if file.suffix == ZSTD:
+                if file.suffix in ZSTD:
                     scratch = stack.enter_context(TemporaryDirectory(prefix="tea_bag_"))
                     plain = unpacked(file, Path(scratch))
                 self._parts.append(stack.enter_context(closing(_Part(plain, file))))

@@ -11,14 +11,14 @@ from tea_perception.core.files import in_number_order
 from tea_perception.core.yaml_files import read_mapping
 
 METADATA = "metadata.yaml"
-ZSTD = ".zstd"
+ZSTD = (".zstd", ".zst")
 _STORAGE = (".mcap", ".db3")
 _log = logging.getLogger(__name__)
 
 
 def storage_files(folder: Path) -> list[Path]:
     """Return a bag folder's parts in order."""
-    patterns = [f"[!.]*{storage}{packing}" for packing in (ZSTD, "") for storage in _STORAGE]
+    patterns = [f"[!.]*{storage}{packing}" for packing in (*ZSTD, "") for storage in _STORAGE]
     # A recorder that dies while it compresses a part leaves the whole one beside it.
     parts = {_plain_name(path.name): path for pattern in patterns for path in folder.glob(pattern)}
     return in_number_order(parts.values())
@@ -58,4 +58,4 @@ def payload(data: bytes) -> bytes:
 
 
 def _plain_name(name: str) -> str:
-    return name.removesuffix(ZSTD)
+    return name.rpartition(".")[0] if name.endswith(ZSTD) else name

@@ -71,6 +71,10 @@ def _one_camera(stream: str, named: str, candidates: list[str], images: list[str
     """Return one topic, or the raw and the rectified one of the same camera."""
     if named:
         candidates = [t for t in images if t.lstrip("/") == named.lstrip("/")]
+    elif not candidates:
+        raise InputError(
+            f"the bag holds no {stream} images that can be used; its images are {images}"
+        )
     versions = {(_namespace(topic), names_rectified(topic)) for topic in candidates}
     if len(versions) != len(candidates) or len({namespace for namespace, _ in versions}) != 1:
         raise InputError(

@@ -1,6 +1,7 @@
 """From photographs and videos to labels that a person can correct, and back."""
 
 import json
+import struct
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 
 from support.commands import json_lines, refusal, run
 from tea_perception.cli import main
+from tea_perception.frames.video_files import read_video
 from tea_perception.labels.formats import labelme
 from tea_perception.labels.proposals import most_useful
 
@@ -125,3 +127,9 @@ def test_a_video_gives_its_frames(tmp_path, capsys):
     assert [line["frame"] for line in json_lines(tmp_path / "a.json")] == [0, 4]
     assert len(names(tmp_path / "drawn")) == 2
     assert "no depth" in refusal(capsys, "pick", path)
+
+    # A phone held upright stores its frames on their side, with a matrix in the track's header.
+    head, mark, rest = path.read_bytes().rpartition(b"tkhd")
+    quarter_turn = struct.pack(">9i", 0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
+    path.write_bytes(head + mark + rest[:40] + quarter_turn + rest[76:])
+    assert next(read_video(path))[1].shape == (320, 32, 3)

@@ -98,6 +98,7 @@ LAYOUTS = {
         "CLASSES.TXT": CLASSES,
     },
     "a label file named after the whole name": {"a.jpg": PHOTO, "a.jpg.xml": VOC},
+    "a photo library's own files": {"a.jpg": PHOTO, "a.xml": VOC, "a.jpg.json": '{"title": "a"}'},
     "two formats that agree": {"a.jpg": PHOTO, "a.txt": YOLO, "a.xml": VOC, "obj.names": CLASSES},
     "a split's word in a place's name": {
         "train/test_plot/a.jpg": PHOTO,

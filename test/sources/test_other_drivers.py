@@ -196,7 +196,12 @@ def test_a_split_zstd_bag_gives_its_whole_parts_in_order_and_names_the_cut_one(t
 
 
 @pytest.mark.parametrize(
-    ("gone", "words"), [([COLOUR, DEPTH], "no camera images.*/tf"), ([INFO], "no calibration")]
+    ("gone", "words"),
+    [
+        ([COLOUR, DEPTH], "no camera images.*/tf"),
+        ([DEPTH], "no depth images"),
+        ([INFO], "no calibration"),
+    ],
 )
 def test_a_bag_that_lacks_a_topic_says_which(bag, gone, words):
     with pytest.raises(InputError, match=words):
