@@ -75,8 +75,8 @@ def test_a_bag_cut_anywhere_never_gives_a_wrong_cut(tmp_path_factory, kind, shar
 def test_float_depth_with_nan_and_infinities_gives_the_same_cuts(bag):
     frame = view()
     canopy = frame.depth_m == frame.depth_m.max()
-    # With no depth at all beyond the shoots, the camera would count as blind.
-    canopy[-40:] = False
+    # Holes only: where all depth beyond the shoots is unknown, no approach counts as free.
+    canopy &= np.random.default_rng(0).random(canopy.shape) < 0.2
     frame.depth_m[canopy] = np.resize([np.nan, np.inf, -np.inf], canopy.sum())
     assert_cuts(last_cuts(bag(records([frame], float_depth=True))), within=0.0005)
 
