@@ -14,7 +14,7 @@ from tea_perception.labels.labelled import Label, LabelledImage
 
 
 def apply_corrections(path: Path, images: list[LabelledImage]) -> list[LabelledImage]:
-    """Apply a file in the format of docs/training.md."""
+    """Apply a file in the format of docs/labels.md."""
     try:
         content = json.loads(path.read_bytes())
         repairs, unwanted = content["images"], content.get("leave_out", [])
