@@ -26,10 +26,7 @@ MOST = {"sheet": 30, "frame": 12}
 
 def found(shoots: Shoots, marks: Floats, most: int) -> Bools:
     """Return which of (N, 2, 2) marks are met. A lone bud's base stands for its first node."""
-    assert shoots.keypoints is not None
-    xy = shoots.keypoints.xy
-    node = xy[np.arange(len(xy)), np.minimum(shoots.grade, 1) + 1]
-    off = length(np.stack([xy[:, 0], node], 1)[:most] - marks[:, None])
+    off = length(shoots.bud_ends[:most] - marks[:, None])
     near: Bools = off < length(marks[:, 0] - marks[:, 1])[:, None, None] * TOLERANCES
     return np.asarray((near[..., 0] & near[..., 1]).any(1))
 

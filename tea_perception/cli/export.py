@@ -4,7 +4,6 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tea_perception.core.errors import needs_extra
-from tea_perception.core.files import refuse_overwriting
 from tea_perception.evaluation.any_model import AnyModel
 from tea_perception.labels.layouts import read_for
 
@@ -24,7 +23,6 @@ def run(arguments: Namespace) -> None:
         from tea_perception.evaluation import evaluate
         from tea_perception.training import export
 
-    refuse_overwriting([arguments.out], [arguments.model])
     threshold = arguments.threshold
     if arguments.data:
         model = AnyModel(arguments.model)

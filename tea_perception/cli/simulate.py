@@ -15,6 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     instead("--world-only", action="store_true", help="write the SDF world and its meshes instead")
     instead("--images", type=int, metavar="N", help="write N labelled training images instead")
     add = parser.add_argument
+    add("--close-ups", action="store_true", help="make each of --images a sheet of eight shoots")
     add(
         "--surfaces", type=Path, metavar="DIR", help="a data set that lends real leaves to --images"
     )
@@ -30,8 +31,8 @@ def run(arguments: Namespace) -> None:
         from tea_perception.simulation.rendering import training_images
 
     scenario = Scenario(**given(arguments, Scenario))
-    if arguments.surfaces and arguments.images is None:
-        raise InputError("--surfaces is for training images only, so it needs --images")
+    if (arguments.surfaces or arguments.close_ups) and arguments.images is None:
+        raise InputError("each of --surfaces and --close-ups needs --images")
     if arguments.corrections and not arguments.surfaces:
         raise InputError("--corrections repairs the labels of --surfaces, which is not given")
     if arguments.images is not None:
@@ -43,8 +44,9 @@ def run(arguments: Namespace) -> None:
         if arguments.corrections:
             real = apply_corrections(arguments.corrections, real)
         sensor = SENSORS[scenario.sensor] if "sensor" in given(arguments, Scenario) else None
+        kind = training_images.Kind(scenario.cultivar, sensor, arguments.close_ups)
         training_images.write_training_images(
-            arguments.out, arguments.images, scenario.seed, scenario.cultivar, real, sensor
+            arguments.out, arguments.images, scenario.seed, kind, real
         )
     elif arguments.world_only:
         recording.export_world(arguments.out, scenario)

@@ -4,11 +4,14 @@ import time
 from operator import itemgetter
 from pathlib import Path
 
+import numpy as np
+
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError
-from tea_perception.detection.finder import Finder, Found
+from tea_perception.detection.finder import Finder, checked
+from tea_perception.detection.reading import LEAST_PROPOSAL, read_closely
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
-from tea_perception.detection.suppression import repeats
+from tea_perception.detection.suppression import MAX_SHOOTS, repeats
 from tea_perception.models.backends import Backend, load_backend
 from tea_perception.models.catalogue import Task
 
@@ -19,7 +22,11 @@ class Detector:
     """Runs a shoot model: by default the shipped one."""
 
     def __init__(
-        self, model: str | Path | Backend = "", device: str = "cpu", threads: int = 2
+        self,
+        model: str | Path | Backend = "",
+        device: str = "cpu",
+        threads: int = 2,
+        max_readings: int = MAX_SHOOTS,
     ) -> None:
         if isinstance(model, str | Path):
             model = load_backend(model, device, threads)
@@ -30,6 +37,7 @@ class Detector:
                 "for `detect`, `evaluate` and health_node."
             )
         self._find = Finder(model, itemgetter("score"), _AVERAGED)
+        self._reader, self._max_readings = model.reader, max_readings
         self.seconds: dict[str, float] = {}
         """What each stage took on the last image."""
 
@@ -39,12 +47,25 @@ class Detector:
         By default the threshold is the model's, and the long side is scaled to its input size.
         """
         started = time.perf_counter()
-        shoots = self._shoots(self._find(rgb, threshold, scale))
-        rest = time.perf_counter() - started - sum(self._find.seconds.values())
-        self.seconds = self._find.seconds | {"suppress": rest}
+        threshold = checked(threshold) or self.info.threshold
+        if self._reader is None:
+            shoots, reading = self.propose(rgb, threshold, scale), 0.0
+        else:
+            proposals = self.propose(rgb, min(threshold, LEAST_PROPOSAL), scale)
+            proposed = time.perf_counter()
+            shoots = read_closely(
+                self._reader, rgb, proposals[np.arange(len(proposals))[: self._max_readings]]
+            )
+            best = np.argsort(-shoots.score, kind="stable")
+            shoots = _once_each(shoots[best[shoots.score[best] >= threshold]])
+            reading = time.perf_counter() - proposed
+        stages = self._find.seconds | {"read": reading}
+        self.seconds = stages | {"suppress": time.perf_counter() - started - sum(stages.values())}
         return shoots
 
-    def _shoots(self, found: Found) -> Shoots:
+    def propose(self, rgb: Pixels, threshold: float, scale: float = 0.0) -> Shoots:
+        """Return what the first network finds by itself, best first."""
+        found = self._find(rgb, threshold, scale)
         means, scale = found.means, found.scale
         keypoints = mask = None
         if "keypoints" in self.info.trained_heads:
@@ -53,5 +74,10 @@ class Detector:
         if "mask" in self.info.trained_heads:
             logits = found.outputs["mask_logits"]
             mask = Mask(logits, scale * len(logits) / found.input_rows)
-        shoots = Shoots(found.xyxy, found.score, means["grade_probabilities"], keypoints, mask)
-        return shoots[~repeats(keypoints.xy, shoots.grade, shoots.score)] if keypoints else shoots
+        grades = means["grade_probabilities"]
+        return _once_each(Shoots(found.xyxy, found.score, grades, keypoints, mask))
+
+
+def _once_each(shoots: Shoots) -> Shoots:
+    points = shoots.keypoints
+    return shoots[~repeats(points.xy, shoots.grade, shoots.score)] if points else shoots

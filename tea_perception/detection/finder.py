@@ -43,10 +43,8 @@ class Finder:
 
     def __call__(self, rgb: Pixels, threshold: float = 0.0, scale: float = 0.0) -> Found:
         """By default the threshold is the model's, and the long side becomes its input size."""
-        if not 0 <= threshold <= 1:
-            raise InputError(f"threshold must be from 0 to 1, not {threshold}")
         info, (height, width) = self.backend.info, rgb.shape[:2]
-        threshold = threshold or info.threshold
+        threshold = checked(threshold) or info.threshold
         scale = scale or info.input_size / max(height, width)
         started = time.perf_counter()
         image = self.prepare(rgb, scale)
@@ -70,6 +68,12 @@ class Finder:
             scale=scale,
             input_rows=len(image),
         )
+
+
+def checked(threshold: float) -> float:
+    if not 0 <= threshold <= 1:
+        raise InputError(f"threshold must be from 0 to 1, not {threshold}")
+    return threshold
 
 
 def _means(

@@ -1,8 +1,9 @@
 """Bringing an image to the size of a network's input."""
 
 import cv2
+import numpy as np
 
-from tea_perception.core.arrays import Pixels
+from tea_perception.core.arrays import Floats, Pixels
 
 PADDING = (114, 114, 114)
 
@@ -11,6 +12,19 @@ def scaled(rgb: Pixels, scale: float) -> Pixels:
     height, width = (max(round(side * scale), 1) for side in rgb.shape[:2])
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
     return cv2.resize(rgb, (width, height), interpolation=method)
+
+
+def halvings(scale: float) -> int:
+    """Return how often to halve an image before it is warped to this scale without aliasing."""
+    return max(int(0.35 - np.log2(scale)), 0)
+
+
+def warped(image: Pixels, matrix: Floats, size_xy: tuple[int, int]) -> Pixels:
+    """Apply a (2, 3) affine map. Beyond the image there is padding, with an alpha of 0."""
+    # OpenCV puts the origin at the first pixel's centre, and labels put it at the corner.
+    linear = matrix[:, :2]
+    shifted = np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])
+    return cv2.warpAffine(image, shifted, size_xy, borderValue=(*PADDING, 0))
 
 
 def scaled_and_padded(rgb: Pixels, scale: float) -> Pixels:

@@ -80,3 +80,14 @@ class Shoots:
     def grade(self) -> Ints:
         """(N,) index into `GRADES`, which is also the number of leaves."""
         return self.grade_probabilities.argmax(1)
+
+    @property
+    def bud_ends(self) -> Floats:
+        assert self.keypoints is not None
+        return bud_ends(self.keypoints.xy, self.grade)
+
+
+def bud_ends(keypoints_xy: Floats, leaves: Ints) -> Floats:
+    """Return (N, 2, 2): each shoot's tip, and its first leaf's node or else its bud's base."""
+    node = np.where(leaves[:, None] > 0, keypoints_xy[:, 2], keypoints_xy[:, 1])
+    return np.stack([keypoints_xy[:, 0], node], 1)

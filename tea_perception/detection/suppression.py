@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 from tea_perception.core.arrays import Bools, Floats, Ints, length
 from tea_perception.core.boxes import box_iou
+from tea_perception.detection.shoots import bud_ends
 
 SAME_SHOOT_IOU = 0.45
 MERGE_IOU = 0.55
@@ -30,7 +31,7 @@ def repeats(keypoints_xy: Floats, leaves: Ints, score: Floats) -> Bools:
     Boxes cannot tell: a bud's own lies inside its shoot's, and so may a neighbour's.
     """
     order = np.argsort(-score * LEAF_WORTH**leaves, kind="stable")
-    tip, first = keypoints_xy[order, 0], keypoints_xy[order, np.minimum(leaves[order], 1) + 1]
+    tip, first = bud_ends(keypoints_xy, leaves)[order].swapaxes(0, 1)
     bud_px = length(tip - first)
     apart_px = np.maximum(cdist(tip, tip), cdist(first, first))
     same = apart_px < SAME_JOINT * np.maximum.outer(bud_px, bud_px)

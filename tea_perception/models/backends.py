@@ -9,11 +9,18 @@ from tea_perception.models.catalogue import SHIPPED_ONNX
 from tea_perception.models.model_info import ModelInfo
 
 
-class Backend(Protocol):
-    info: ModelInfo
-
+class Graph(Protocol):
     def run(self, inputs: NamedArrays) -> NamedArrays:
-        """Map a model's inputs to its outputs, under the names that its architecture gives them."""
+        """Map a network's inputs to its outputs, under the names that it gives them."""
+
+
+class Backend(Graph, Protocol):
+    @property
+    def info(self) -> ModelInfo: ...
+
+    @property
+    def reader(self) -> Graph | None:
+        """The model's close reader, if it has one."""
 
 
 def load_backend(model: str | Path, device: str, threads: int) -> Backend:

@@ -11,8 +11,10 @@ from tea_perception.core.grades import GRADES
 from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
 from tea_perception.models.catalogue import SHOOT_ARCHITECTURE, Task, architecture_named
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _KEY = "tea_perception"
+READER_KEY = "tea_perception.reader"
+"""An ONNX file holds one graph, so the reader's is in its metadata, in base64."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class ModelInfo:
     cbam: str = ""
     pooling: str = ""
     """Only the shoot network has these two choices."""
+    reader: float = 0.0
+    """The width of its close reader, or 0 if it has none."""
     classes: tuple[str, ...] = GRADES
     architecture: str = SHOOT_ARCHITECTURE
     calibration: Calibration | None = None
@@ -44,6 +48,7 @@ class ModelInfo:
         shape, classes = f"width {self.width:g}", ", ".join(self.classes)
         if self.task is Task.GRADING:
             shape += f", CBAM at {self.cbam}, {self.pooling}"
+            shape += f", close reader of width {self.reader:g}" if self.reader else ""
             classes = f"grades {classes}; heads: {', '.join(('boxes', *self.trained_heads))}"
         else:
             classes = f"classes {classes}"
@@ -74,7 +79,7 @@ class ModelInfo:
                 if weights := values.pop("calibration"):
                     values["calibration"] = Calibration(**weights)
                 values |= {k: tuple(v) for k, v in values.items() if isinstance(v, list)}
-                return cls(**values)
+                return cls(**values | {"format_version": FORMAT_VERSION})
         except (KeyError, TypeError, ValueError) as error:
             raise InputError(
                 f"{path} is not a tea_perception model: its description is missing or damaged. "

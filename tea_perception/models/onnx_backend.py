@@ -2,11 +2,12 @@
 
 import hashlib
 import os
+from base64 import b64decode
 from pathlib import Path
 
 from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError
-from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.model_info import READER_KEY, ModelInfo
 
 # ONNX Runtime reports usage to its maker unless this is set before it loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -31,8 +32,8 @@ def engine_cache(model: bytes) -> Path:
     return home / "tea_perception" / "tensorrt" / key
 
 
-class OnnxBackend:
-    def __init__(self, path: Path, device: str, threads: int) -> None:
+class _Graph:
+    def __init__(self, model: bytes, path: Path, device: str, threads: int) -> None:
         providers = _PROVIDERS[device]
         missing = InputError(
             f"device {device!r} needs ONNX Runtime's {providers[0]}, which is not installed or "
@@ -44,7 +45,6 @@ class OnnxBackend:
         options.intra_op_num_threads = threads
         # Threads that spin between frames would take the cores that the rest of a robot needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        model = path.read_bytes()
         provider_options: list[dict[str, str]] = [{} for _ in providers]
         if device == "tensorrt":
             (cache := engine_cache(model)).mkdir(parents=True, exist_ok=True)
@@ -62,9 +62,16 @@ class OnnxBackend:
         self._session.disable_fallback()
         if self._session.get_providers()[0] != providers[0]:
             raise missing
-        metadata = self._session.get_modelmeta().custom_metadata_map
-        self.info = ModelInfo.from_metadata(metadata, path)
         self._outputs = [output.name for output in self._session.get_outputs()]
 
     def run(self, inputs: NamedArrays) -> NamedArrays:
         return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
+
+
+class OnnxBackend(_Graph):
+    def __init__(self, path: Path, device: str, threads: int) -> None:
+        super().__init__(path.read_bytes(), path, device, threads)
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.info, self.reader = ModelInfo.from_metadata(metadata, path), None
+        if self.info.reader:
+            self.reader = _Graph(b64decode(metadata.get(READER_KEY, "")), path, device, threads)

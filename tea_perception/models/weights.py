@@ -13,6 +13,7 @@ from tea_perception.core.files import replacing
 from tea_perception.models.catalogue import architecture_named
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.networks import architectures
+from tea_perception.networks.architectures.close_reader import CloseReader
 from tea_perception.networks.network import Network
 
 
@@ -34,12 +35,17 @@ def build_network(info: ModelInfo) -> Network:
     kind: type[Network] = resolve_name(
         f"{architectures.__name__}.{architecture_named(info.architecture).network}"
     )
-    return kind.described_by(len(info.classes), info.width, info.cbam, info.pooling)
+    network = kind.described_by(len(info.classes), info.width, info.cbam, info.pooling)
+    if info.reader:
+        network.reader = CloseReader(info.reader)
+    return network
 
 
 def load_network(path: Path) -> tuple[Network, ModelInfo]:
     """Return the network in a model file, ready for inference."""
     tensors, metadata = read_tensors(path)
+    if "run" in (metadata or {}):
+        raise InputError(f"{path} is a training checkpoint; use the model.safetensors beside it")
     info = ModelInfo.from_metadata(metadata, path)
     network = build_network(info)
     try:

@@ -19,6 +19,11 @@ class Network(nn.Module):
     BFLOAT16_ON_CPU: ClassVar[bool] = True
     """Whether it trains faster so, on a CPU that has the instructions."""
 
+    def __init__(self, classes: int = 0, width: float = 1.0) -> None:
+        super().__init__()
+        self.reader: Network | None = None
+        """A second network that is stored with this one, and runs on what it finds."""
+
     @classmethod
     def described_by(cls, classes: int, width: float, cbam: str, pooling: str) -> "Network":
         """Return one with random weights. An architecture ignores the choices that it lacks."""
@@ -35,7 +40,7 @@ class Network(nn.Module):
         """Return the weighted terms, whose sum is the loss."""
         raise NotImplementedError
 
-    def candidates(self, rgb: Tensor, threshold: Tensor) -> tuple[Tensor, ...]:
+    def candidates(self, rgb: Tensor, threshold: Tensor, /) -> tuple[Tensor, ...]:
         """Return what scores at least the threshold in one image, before suppression."""
         raise NotImplementedError
 

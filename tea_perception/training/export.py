@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from base64 import b64encode
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,9 +11,10 @@ import torch
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.files import replacing
-from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.model_info import READER_KEY, ModelInfo
 from tea_perception.models.weights import load_network, read_tensors, write_tensors
 from tea_perception.networks.inference import InferenceGraph
+from tea_perception.networks.network import Network
 
 OPSET = 17
 """Old enough for the ONNX Runtime of a Humble-era robot."""
@@ -30,6 +32,23 @@ def export(source: Path, target: Path, threshold: float | None = None) -> ModelI
         return info
     if target.suffix != ".onnx":
         raise InputError(f"{target} must end in .onnx or .safetensors")
+    model = _traced(network)
+    if network.reader:
+        reader = b64encode(_traced(network.reader).SerializeToString()).decode()
+        onnx.helper.set_model_props(model, {READER_KEY: reader})
+    _write_onnx(target, model, info)
+    return info
+
+
+def copy_described(source: Path, target: Path, info: ModelInfo) -> None:
+    """Copy a model file of either form with another description. Its weights stay as they are."""
+    if source.suffix.lower() == ".onnx":
+        _write_onnx(target, onnx.load_from_string(source.read_bytes()), info)
+    else:
+        write_tensors(target, read_tensors(source)[0], info.to_metadata())
+
+
+def _traced(network: Network) -> onnx.ModelProto:
     buffer, inputs = io.BytesIO(), network.example_inputs()
     with warnings.catch_warnings():
         # The tracing exporter is deprecated, but the newer one stores source paths in the model.
@@ -45,20 +64,11 @@ def export(source: Path, target: Path, threshold: float | None = None) -> ModelI
             dynamic_axes=network.FREE_AXES,
         )
     # ONNX Runtime hands TensorRT only those parts of a graph whose inputs have a stated shape.
-    model = onnx.shape_inference.infer_shapes(buffer.getvalue(), data_prop=True)
-    _write_onnx(target, model, info)
-    return info
-
-
-def copy_described(source: Path, target: Path, info: ModelInfo) -> None:
-    """Copy a model file of either form with another description. Its weights stay as they are."""
-    if source.suffix.lower() == ".onnx":
-        _write_onnx(target, onnx.load_from_string(source.read_bytes()), info)
-    else:
-        write_tensors(target, read_tensors(source)[0], info.to_metadata())
+    return onnx.shape_inference.infer_shapes(buffer.getvalue(), data_prop=True)
 
 
 def _write_onnx(path: Path, model: onnx.ModelProto, info: ModelInfo) -> None:
-    onnx.helper.set_model_props(model, info.to_metadata())
+    kept = {entry.key: entry.value for entry in model.metadata_props}
+    onnx.helper.set_model_props(model, kept | info.to_metadata())
     with replacing(path) as scratch:
         scratch.write_bytes(model.SerializeToString())

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,7 +18,9 @@ from tea_perception.labels.data_sets import describe
 from tea_perception.labels.labelled import LabelledImage
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.models.weights import build_network, load_network
+from tea_perception.networks.architectures.close_reader import CloseReader
 from tea_perception.networks.network import Network
+from tea_perception.training.courses import Course, Pupils, courses_of
 from tea_perception.training.optimiser import Optimiser
 from tea_perception.training.plan import Plan
 from tea_perception.training.run_folder import MODEL, Checkpoint, new_folder
@@ -37,6 +40,8 @@ def start(folder: Path | None, plan: Plan, info: ModelInfo) -> Path:
     network = load_network(Path(plan.initial))[0] if plan.initial else build_network(info)
     splits = [source.read(info) for source in plan.sources]
     plan = replace(plan, recipe=replace(recipe, steps=recipe.steps_for(sum(map(len, splits)))))
+    if recipe.reader:
+        network.reader = CloseReader(recipe.reader)
     parts = dict.fromkeys(("network", "average"), network.state_dict())
     if "keypoints" in set(info.trained_heads) - TEACHINGS[info.task].heads(splits):
         parts["memory"] = network.state_dict()
@@ -60,8 +65,6 @@ class _Run:
         self.folder, self.team, self.device = folder, team, team.device
         self.plan, self.info, self.step = checkpoint.plan, checkpoint.info, checkpoint.step
         recipe = self.plan.recipe
-        if recipe.batch % team.size:
-            raise InputError(f"batch {recipe.batch} does not divide among {team.size} processes")
         for source, split in zip(self.plan.sources, splits, strict=True):
             if team.leads:
                 print(f"{source.folder}: {describe(split, self.info.classes)}", flush=True)
@@ -70,16 +73,20 @@ class _Run:
         for name in checkpoint.parts.keys() - {"optimiser", _LESSON}:
             self.networks[name] = copy.deepcopy(blank).train(name == "network")
             self.networks[name].load_state_dict(checkpoint.parts[name])
+        self.courses = courses_of(self.plan, self.info, splits, folder)
+        for samples in (course.samples for course in self.courses):
+            if samples % team.size:
+                raise InputError(f"batch {samples} does not divide among {team.size} processes")
+        self.pupils = {name: Pupils(model, self.courses) for name, model in self.networks.items()}
         self.optimiser = Optimiser(self.networks["network"], recipe)
         self.optimiser.restore(checkpoint.parts["optimiser"])
-        shares = np.array([source.share for source in self.plan.sources])
-        teaching = TEACHINGS[self.info.task]
-        self.lesson = teaching.lesson(splits, (shares / shares.sum()).tolist(), recipe)
-        self.lesson.state.to(self.device).load_state_dict(checkpoint.parts.get(_LESSON, {}), False)
+        # The reader's lesson carries nothing from step to step.
+        self.state = self.courses[0].lesson.state.to(self.device)
+        self.state.load_state_dict(checkpoint.parts.get(_LESSON, {}), False)
 
     def train(self) -> Path:
         recipe, team = self.plan.recipe, self.team
-        network = team.share(self.networks["network"])
+        network = team.share(self.pupils["network"])
         losses: dict[str, float] = {}
         self._save()
         bar = tqdm(total=recipe.steps, initial=self.step, mininterval=1, disable=not team.leads)
@@ -102,20 +109,30 @@ class _Run:
         return self.folder / MODEL
 
     def _losses(self, network: nn.Module) -> dict[str, Tensor]:
-        # Seeding by step makes a resumed run see the samples that it would have seen.
-        recipe, own = self.plan.recipe, self.networks["network"]
-        rngs = [
-            np.random.default_rng([recipe.seed, self.step, index])
-            for index in range(self.team.rank, recipe.batch, self.team.size)
-        ]
-        inputs, targets = self.lesson.batch(rngs, self.device)
+        own = self.networks["network"]
+        inputs, targets = zip(*map(self._batch, self.courses), strict=True)
         # Without hardware for it, bfloat16 is far slower than float32.
         half = own.BFLOAT16_ON_CPU and torch.cpu._is_avx512_bf16_supported()
         with torch.autocast(self.device.type, torch.bfloat16, half or self.device.type == "cuda"):
-            raw = network(*inputs)
+            raws = network(inputs)
             with torch.no_grad():
-                remembered = self.networks["memory"](*inputs) if "memory" in self.networks else None
-        return self.lesson.losses(own, tuple(part.float() for part in raw), targets, remembered)
+                memory = self.pupils.get("memory")
+                remembered = memory(inputs) if memory else [None] * len(raws)
+        terms: dict[str, Tensor] = {}
+        for course, raw, wanted, former in zip(
+            self.courses, raws, targets, remembered, strict=True
+        ):
+            raw = tuple(part.float() for part in raw)
+            terms |= course.lesson.losses(course.network_in(own), raw, wanted, former)
+        return terms
+
+    def _batch(self, course: Course) -> tuple[tuple[Tensor, ...], Any]:
+        # Seeding by step makes a resumed run see the samples that it would have seen.
+        rngs = [
+            np.random.default_rng([self.plan.recipe.seed, self.step, index])
+            for index in range(self.team.rank, course.samples, self.team.size)
+        ]
+        return course.lesson.batch(rngs, self.device)
 
     def _learn(self, loss: Tensor) -> None:
         network = self.networks["network"]
@@ -126,7 +143,7 @@ class _Run:
         self.optimiser.step(self.plan.recipe.rate_at(self.step))
         self.step += 1
         network.anneal(self.step / self.plan.recipe.steps)
-        self.team.agree(self.lesson.state.buffers())
+        self.team.agree(self.state.buffers())
         decay, current = min(AVERAGE_DECAY, self.step / (self.step + 10)), network.state_dict()
         for name, mean in self.networks["average"].state_dict().items():
             if mean.is_floating_point():
@@ -136,7 +153,7 @@ class _Run:
         if self.team.leads:
             parts = {name: network.state_dict() for name, network in self.networks.items()}
             parts["optimiser"] = self.optimiser.state()
-            parts[_LESSON] = self.lesson.state.state_dict()
+            parts[_LESSON] = self.state.state_dict()
             Checkpoint(self.plan, self.info, self.step, parts).write(self.folder)
 
 

@@ -20,11 +20,11 @@ class Optimiser:
             for layer in network.modules()
             if getattr(layer, "bias", None) is None
             for kernel in layer.parameters(recurse=False)
-            if kernel.ndim == 4 and kernel.shape[1] > 3
+            if kernel.requires_grad and kernel.ndim == 4 and kernel.shape[1] > 3
         ]
         self._matrices = [_as_matrix(kernel.detach()) for kernel in self._kernels]
         taken = {id(kernel) for kernel in self._kernels}
-        rest = [p for p in network.parameters() if id(p) not in taken]
+        rest = [p for p in network.parameters() if p.requires_grad and id(p) not in taken]
         self._parts: dict[str, torch.optim.Optimizer]
         decay = recipe.weight_decay
         if recipe.optimiser == "sgd":

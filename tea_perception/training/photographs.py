@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from tea_perception.core.arrays import Floats, Pixels, length
-from tea_perception.detection.scaling import PADDING
+from tea_perception.detection.scaling import halvings, warped
 from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
 from tea_perception.frames.image_files import read_rgb, upright_size
 from tea_perception.labels.labelled import LabelledImage
@@ -63,7 +63,7 @@ class Photograph:
         levels = [np.dstack([rgb, mask])]
         while max(levels[-1].shape) > self._input_size * 0.75 and min(levels[-1].shape[:2]) > 1:
             levels.append(cv2.resize(levels[-1], None, None, 0.5, 0.5, cv2.INTER_AREA))
-        finest = min(_level_for(self.scale * SCALE_RANGE[1]), len(levels) - 1)
+        finest = min(halvings(self.scale * SCALE_RANGE[1]), len(levels) - 1)
         return dict(list(enumerate(levels))[finest:])
 
     def random_view(
@@ -80,11 +80,8 @@ class Photograph:
     def warp(self, matrix: Floats, size_xy: tuple[int, int]) -> Pixels:
         """Return the RGBA image under a (2, 3) similarity, from a level that does not alias."""
         levels = self.held or self.read_levels()
-        level = min(max(_level_for(np.hypot(*matrix[0, :2])), min(levels)), max(levels))
-        linear = matrix[:, :2] * 2**level
-        # OpenCV puts the origin at the first pixel's centre, and labels put it at the corner.
-        shifted = np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])
-        return cv2.warpAffine(levels[level], shifted, size_xy, borderValue=(*PADDING, 0))
+        level = min(max(halvings(np.hypot(*matrix[0, :2])), min(levels)), max(levels))
+        return warped(levels[level], matrix * (2**level, 2**level, 1), size_xy)
 
 
 def load_photographs(
@@ -100,7 +97,3 @@ def load_photographs(
             if room >= 0:
                 photograph.held = levels
     return data_sets
-
-
-def _level_for(scale: float) -> int:
-    return max(int(0.35 - np.log2(scale)), 0)

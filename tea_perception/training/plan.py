@@ -64,6 +64,7 @@ class Plan:
         return replace(
             info,
             input_size=self.recipe.input_size,
+            reader=self.recipe.reader or info.reader,
             trained_heads=tuple(sorted({*info.trained_heads, *teaching.heads(splits)})),
             provenance=(*info.provenance, {"data": data, "recipe": recipe}),
         )

@@ -20,7 +20,8 @@ class Recipe:
 
     steps: int = option(1000, "Optimiser steps.", 1, 10**8)
     epochs: int = option(0, "Crops for each training image, in place of steps.", 0, 10**6)
-    batch: int = option(24, "Crops a step.", 2, 1024)
+    batch: int = option(24, "Crops a step. 0 trains the close reader alone.", 0, 1024)
+    windows: int = option(48, "The close reader's windows a step. 0 leaves it as it is.", 0, 4096)
     crop: int = option(288, "Side of a training crop in pixels, a multiple of 32.", 96, 4096)
     input_size: int = option(640, "Long side of an image at the network's input.", 96, 4096)
     optimiser: str = option(
@@ -34,15 +35,18 @@ class Recipe:
     width: float = option(0.5, "Channel multiplier of a new network; 1 is the paper's.", 0.125, 2)
     cbam: str = option("8", "Strides of the heads that get CBAM.", choices=CBAM_PLACES)
     pooling: str = option("sppf", "The pyramid-pooling block.", choices=("sppf", "spp"))
+    reader: float = option(0.0, "Width of a new close reader to give the model.", 0, 4)
     seed: int = option(0, "Seed of the first weights and of every crop.", 0, 2**31)
 
     def __post_init__(self) -> None:
         check_ranges(self)
+        if 1 in (self.batch, self.windows):
+            raise InputError("batch and windows cannot be 1, since batch norm needs two samples")
         if self.crop % 32:
             raise InputError(f"crop must be a multiple of 32, not {self.crop}")
 
     def steps_for(self, images: int) -> int:
-        return math.ceil(self.epochs * images / self.batch) or self.steps
+        return math.ceil(self.epochs * images / (self.batch or self.windows)) or self.steps
 
     def rate_at(self, step: int) -> float:
         """Warm up, hold, then fall linearly to nearly nothing over the last 60%."""

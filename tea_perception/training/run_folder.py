@@ -15,6 +15,7 @@ from tea_perception.training.plan import Plan
 CHECKPOINT_VERSION = 1
 CHECKPOINT = "checkpoint.safetensors"
 MODEL = "model.safetensors"
+PROPOSALS = "proposals.npz"
 
 
 @dataclass(frozen=True)

@@ -10,15 +10,16 @@ from tea_perception.labels.labelled import LabelledImage
 from tea_perception.models.catalogue import Task
 from tea_perception.training.augment import Cropper, WholeViews
 from tea_perception.training.lessons import CropLesson, Lesson
-from tea_perception.training.photographs import load_photographs
+from tea_perception.training.photographs import Photograph
 from tea_perception.training.recipe import Recipe
 
 Splits = Sequence[Sequence[LabelledImage]]
+DataSets = Sequence[Sequence[Photograph]]
 
 
 @dataclass(frozen=True)
 class Teaching:
-    lesson: Callable[[Splits, Sequence[float], Recipe], Lesson]
+    lesson: Callable[[DataSets, Sequence[float], Recipe], Lesson]
     """From the data sets and each one's share of the draws."""
     heads: Callable[[Splits], set[str]] = lambda _: set()
     """Which of the network's optional heads the data has labels for."""
@@ -26,13 +27,14 @@ class Teaching:
     """Options of `train` that mean nothing to this task."""
     classes: tuple[str, ...] = ()
     """Where there are none, a new network takes those of its data."""
+    tiled: bool = False
+    """Whether `detect` cuts a large photograph into tiles."""
     least_classes: int = 1
     threshold: float = 0.3
     """A new model's."""
 
 
-def _shoot_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
-    sets = load_photographs(splits, recipe.input_size, tiled=True)
+def _shoot_lesson(sets: DataSets, shares: Sequence[float], recipe: Recipe) -> Lesson:
     crops = Cropper(
         sets,
         shares,
@@ -47,13 +49,11 @@ def _shoot_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Le
     return CropLesson(crops, recipe)
 
 
-def _lesion_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
-    sets = load_photographs(splits, recipe.input_size, tiled=False)
+def _lesion_lesson(sets: DataSets, shares: Sequence[float], recipe: Recipe) -> Lesson:
     return CropLesson(Cropper(sets, shares, recipe.crop, recipe.mosaic, recipe.paste), recipe)
 
 
-def _leaf_lesson(splits: Splits, shares: Sequence[float], recipe: Recipe) -> Lesson:
-    sets = load_photographs(splits, recipe.input_size, tiled=False)
+def _leaf_lesson(sets: DataSets, shares: Sequence[float], recipe: Recipe) -> Lesson:
     return CropLesson(WholeViews(sets, shares, recipe.crop), recipe)
 
 
@@ -67,14 +67,15 @@ def _shoot_heads(splits: Splits) -> set[str]:
     return {head for head, has_labels in taught.items() if has_labels}
 
 
+_SHOOTS_ONLY = ("cbam", "pooling", "corrections", "windows", "reader")
 TEACHINGS = {
-    Task.GRADING: Teaching(_shoot_lesson, _shoot_heads, classes=GRADES),
-    Task.DETECTION: Teaching(_lesion_lesson, unused=("cbam", "pooling", "corrections")),
+    Task.GRADING: Teaching(_shoot_lesson, _shoot_heads, classes=GRADES, tiled=True),
+    Task.DETECTION: Teaching(_lesion_lesson, unused=_SHOOTS_ONLY),
     Task.CLASSIFICATION: Teaching(
         _leaf_lesson,
         unused=(
-            *("cbam", "pooling", "corrections", "background"),
-            *("crop", "mosaic", "paste", "box_loss"),
+            *_SHOOTS_ONLY,
+            *("background", "crop", "mosaic", "paste", "box_loss"),
         ),
         least_classes=2,
         threshold=0.0,

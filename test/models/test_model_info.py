@@ -34,7 +34,7 @@ def test_a_shoot_model_of_format_1_opens_whole_with_the_weights_that_it_ran_with
     info = opened(FORMAT_1)
     weights = (0.46, 0.94, 0.32, 2.21, 0.23, 0.86, 0.68, 1.37, 0.58, 0.37, 0.32)
     assert astuple(info.calibration)[:11] == weights
-    assert stored(info).items() >= (FORMAT_1 | {"format_version": 2}).items()
+    assert stored(info).items() >= (FORMAT_1 | {"format_version": 3, "reader": 0}).items()
     assert opened(stored(info)) == info
 
 

@@ -55,9 +55,11 @@ def test_the_sensor_loses_most_of_a_thin_stem():
     assert np.mean(np.abs(depth[:, 640:644] - 0.3) < 0.005) < 0.3
 
 
-@pytest.mark.parametrize("views", [(), ("--sensor", "d405")], ids=["any", "a sensor's"])
+@pytest.mark.parametrize(
+    "views", [(), ("--sensor", "d405"), ("--close-ups",)], ids=["any", "a sensor's", "close"]
+)
 def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_path, views):
-    run("simulate", tmp_path, "--images", 2, *views)
+    run("simulate", tmp_path, "--images", 4, *views)
     images = read_split(tmp_path, "train")
     with pytest.raises(InputError, match="seed"):
         Scenario(int(images[0].path.stem.partition("_")[0]))

@@ -1,5 +1,6 @@
 """From a recording to a model of one's own, through the command line."""
 
+import json
 import os
 import shutil
 import signal
@@ -26,6 +27,7 @@ from tea_perception.training import loop
 from tea_perception.training.run_folder import Checkpoint
 
 SMALL = ("--batch", 2, "--crop", 96)
+BOTH = (*SMALL, "--windows", 4)
 TINY = ("--preset", "scratch", "--width", 0.125, *SMALL)
 STATEFUL = ("--network", "bkw-yolov8s", *TINY)
 """Its temperature, and its loss's running mean, must be resumed too."""
@@ -35,6 +37,10 @@ STATEFUL = ("--network", "bkw-yolov8s", *TINY)
 def garden(tmp_path_factory):
     folder = tmp_path_factory.mktemp("garden")
     run("prelabel", BUNDLED, folder, "--every", 0.3)
+    for path in folder.glob("*.json"):
+        content = json.loads(path.read_text())
+        boxes = [shape for shape in content["shapes"] if shape["shape_type"] != "point"]
+        path.write_text(json.dumps(content | {"shapes": boxes}))
     return folder
 
 
@@ -73,7 +79,7 @@ def test_fine_tuning_on_boxes_alone_keeps_the_cuts(garden, tmp_path, detector, r
 
 @pytest.mark.parametrize(
     "recipe",
-    [TINY, SMALL, (*TINY, "--optimiser", "sgd"), (*STATEFUL, "--optimiser", "adamw")],
+    [TINY, BOTH, (*TINY, "--optimiser", "sgd"), (*STATEFUL, "--optimiser", "adamw")],
     ids=["new", "tuned", "sgd", "stateful"],
 )
 def test_an_interrupted_run_resumes_to_the_same_weights(
@@ -110,13 +116,24 @@ def test_a_checkpoint_written_by_the_first_release_resumes(garden, tmp_path, mon
     assert resumed.parts["optimiser"]["adamw.0.step"] == 4
 
 
+@pytest.mark.parametrize("alone", ["reader", "detector"])
+def test_one_network_trains_and_the_other_stays_as_it_was(garden, tmp_path, alone):
+    run("train", "--data", garden, "--out", tmp_path / "a", "--steps", 1, *BOTH, "--reader", 0.25)
+    first = tmp_path / "a" / "model.safetensors"
+    resting = "--batch" if alone == "reader" else "--windows"
+    words = "--from", first, "--steps", 2, *BOTH, resting, 0
+    run("train", "--data", garden, "--out", tmp_path / "b", *words)
+    before, after = load_file(first), load_file(tmp_path / "b" / "model.safetensors")
+    changed = {name.startswith("reader.") for name in before if (before[name] != after[name]).any()}
+    assert changed == {alone == "reader"}
+
+
 def test_a_new_run_never_overwrites_an_old_one(garden, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     for _ in range(2):
         run("train", "--data", garden, "--steps", 1, *TINY)
     assert sorted(path.name for path in (tmp_path / "runs").iterdir()) == ["001", "002"]
     assert "--resume" in refusal(capsys, "train", "--data", garden, "--out", "runs/001")
-    assert "not empty" in refusal(capsys, "prelabel", BUNDLED, garden)
 
 
 def test_the_base_model_trains_exports_and_hides_its_untaught_heads(

@@ -8,6 +8,7 @@ those points are.
 import torch
 from torch import Tensor
 
+from tea_perception.core.window import LEAST_BUD
 from tea_perception.networks.layers.shoot_head import keypoints_at
 from tea_perception.networks.losses.assignment import SCRAP_SHARE, Aims
 from tea_perception.networks.losses.box_losses import iou
@@ -31,7 +32,16 @@ def bud_size_px(targets: Targets) -> Tensor:
     """Return (N,): the length by which errors are judged, even for a bud seen end on."""
     ends, box_px = bud_ends(targets), (targets.xyxy[:, 2:] - targets.xyxy[:, :2]).amax(1)
     length_px = (ends[:, 0, :2] - ends[:, 1, :2]).norm(dim=1)
-    return length_px.where(length_px.isfinite(), box_px).maximum(0.3 * box_px) + 6
+    return length_px.where(length_px.isfinite(), box_px).maximum(LEAST_BUD * box_px) + 6
+
+
+def trueness(keypoints: Tensor, targets: Targets, labels: Tensor | slice) -> Tensor:
+    """Judge K readings (L, K, 5, 2 or more) of each of L labels: from 0 to 1, or NaN."""
+    leafy = targets.keypoints[labels, 2, 0].isfinite()[:, None, None]
+    tip, base, node = keypoints[:, :, :3, :2].unbind(2)
+    off_xy = torch.stack([tip, node.where(leafy, base)], 2) - bud_ends(targets)[labels, None, :, :2]
+    off = off_xy.norm(dim=3) / bud_size_px(targets)[labels, None, None]
+    return 1 / (1 + (off / off.new_tensor(_TOLERANCES)).square().sum(2))
 
 
 @torch.no_grad()
@@ -53,11 +63,8 @@ def aim_at_buds(raw: Tensor, xyxy: Tensor, logits: Tensor, grid: Tensor, targets
     outside_px = (box[..., :2] - grid[:, :2]).maximum(grid[:, :2] - box[..., 2:]).amax(2)
     xy[bare] = grid[(merit - (outside_px - 4).clamp(min=0)).argmax(1), :2]
 
-    def trueness(label: Tensor, cell: Tensor) -> Tensor:
-        found = keypoints_at(raw[targets.image[label, None], cell], grid[cell])[..., :2]
-        leafy = targets.keypoints[label, 2, 0].isfinite()[:, None, None]
-        found = torch.stack([found[:, :, 0], found[:, :, 2].where(leafy, found[:, :, 1])], 2)
-        off = (found - ends_xy[label, None]).norm(dim=3) / size_px[label, None, None]
-        return 1 / (1 + (off / off.new_tensor(_TOLERANCES)).square().sum(2))
+    def true_at(label: Tensor, cell: Tensor) -> Tensor:
+        found = keypoints_at(raw[targets.image[label, None], cell], grid[cell])
+        return trueness(found, targets, label)
 
-    return Aims(wanted, xy, part, trueness)
+    return Aims(wanted, xy, part, true_at)

@@ -24,7 +24,7 @@ _BUD_M = (0.010, 0.029)
 _BUD_WIDTH = (0.2, 0.115)
 """In lengths of the bud."""
 _STALK_M = (0.008, 0.022)
-_INTERNODES_M = ([0.002, 0.004, 0.006, 0.009, 0.01], [0.0035, 0.012, 0.018, 0.022, 0.022])
+_INTERNODES_M = ([0.002, 0.004, 0.006, 0.009, 0.01], [0.005, 0.012, 0.018, 0.022, 0.022])
 _STEM_RADIUS_M = (0.0007, 0.0009)
 
 
@@ -105,7 +105,7 @@ def _lay_out(sites: Sites, variety: Variety, area_m2: float, rng: np.random.Gene
         return np.exp(rng.normal(0, spread, (count, *shape)).clip(-2 * spread, 2 * spread))
 
     scale = varied(0.15) * np.where(leaves == 0, 0.8, 1)
-    bud_m = (_for_season(_BUD_M, variety) * scale * varied(0.17)).clip(0.007, 0.036)
+    bud_m = (_for_season(_BUD_M, variety) * scale * varied(0.2)).clip(0.007, 0.036)
     # Length n is of what lies under joint n.
     lengths = np.zeros((count, _MOST_LEAVES + 2))
     lengths[:, 0] = np.where(is_shoot, bud_m, rng.uniform(0.001, 0.0035, count))
@@ -183,7 +183,7 @@ def _leaves(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Me
         return rng.normal(0, spread, len(rows))
 
     length = (
-        flushes.bud_m[rows] * np.interp(age, [0, 1, 3], [0.92, 1.45, 1.9]) * np.exp(scatter(0.19))
+        flushes.bud_m[rows] * np.interp(age, [0, 1, 3], [1.0, 1.65, 2.0]) * np.exp(scatter(0.24))
     )
     # A flush's lowest leaf is often its smallest.
     stunted = (rank == flushes.leaves[rows] - 1) & (rng.random(len(rows)) < 0.1 + 0.2 * (rank > 0))
@@ -192,7 +192,7 @@ def _leaves(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Me
     blades = organs.Blades(
         length=length,
         width=length * (variety.leaf_width + scatter(0.04)) * (1 - 0.2 * rolled),
-        opening=np.abs(np.interp(age, [0, 1, 3], [0.24, 0.62, 0.9]) + scatter(0.22)) + 0.05,
+        opening=np.abs(np.interp(age, [0, 1, 3], [0.2, 0.52, 0.9]) + scatter(0.25)) + 0.05,
         arch=0.1 * age + scatter(0.33),
         fold=(0.42 + 0.55 * rolled + scatter(0.2)).clip(0, 1.3),
         curl=0.9 * rolled - 0.15 * age + scatter(0.45),

@@ -59,7 +59,7 @@ def tender_surface(age: Floats, rng: np.random.Generator) -> Ints:
 def paint(variety: Variety, rng: np.random.Generator, real_leaves: Sequence[Floats]) -> Surfaces:
     """`real_leaves` are tiles of mean 1. Half of the leaves take their pattern from one."""
     young, old, mature = variety.youngest_rgb, variety.oldest_rgb, variety.mature_rgb
-    pucker, teeth = rng.uniform(0.2, 1.5), rng.uniform(0, 1)
+    pucker, teeth = rng.uniform(0.2, 1.8), rng.uniform(0.1, 1.1)
     # Veins and teeth stay pale green, or pink, whatever colours the blade.
     pale = 0.5 * young + (0.36, 0.36, 0.18)
 
@@ -81,7 +81,7 @@ def paint(variety: Variety, rng: np.random.Generator, real_leaves: Sequence[Floa
 
     ages = np.linspace(0, 1, _AGES).repeat(_TILES_AN_AGE)
     old_vein = mature + np.array([0.16, 0.18, 0.05])
-    stem = young + (old - young) * rng.uniform(0, 0.6)
+    stem = (young + (old - young) * rng.uniform(0, 0.6)) * rng.uniform(0.75, 1.05)
     tiles = [
         *(leaf(near(young + (old - young) * age, 0.08), pale, age - 0.6) for age in ages),
         *(leaf(near(mature, 0.13), old_vein, rng.uniform(-1, 1.2)) for _ in MATURE),

@@ -44,7 +44,7 @@ def develop(view: View, focus: Focus, backdrop: Pixels | None, rng: np.random.Ge
         # Some of its shoots are unlabelled, and must not be taught as background.
         backdrop = cv2.GaussianBlur(backdrop, (0, 0), rng.uniform(0.8, 2.5))
         behind: Floats = np.asarray(cv2.pow(backdrop / np.float32(255), GAMMA))
-        behind *= np.float32(np.exp(rng.normal(-2.2, 0.75)) / (behind.mean() + 1e-3))
+        behind *= np.float32(np.exp(rng.normal(-1.9, 0.9)) / (behind.mean() + 1e-3))
         light[view.beyond] = behind[view.beyond]
     light = _defocused(light, focus.defocus(view.depth_m), focus.most_px)
 

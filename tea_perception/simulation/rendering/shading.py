@@ -91,7 +91,7 @@ def _spots(
     mesh, surfaces = sight.plant.mesh, sight.plant.surfaces
     second, third = barycentric.T.reshape(2, *face.shape)
     corners = [mesh.faces[:, corner].take(face) for corner in range(3)]
-    columns = np.vstack([mesh.normals.T, mesh.tangents.T, mesh.uv.T]).astype(np.float32)
+    columns = sight.vertex_columns
     values = columns.take(corners[0], 1) * (1 - second - third)
     values += columns.take(corners[1], 1) * second + columns.take(corners[2], 1) * third
     normal, tangent, (u, v) = values[:3], values[3:6], values[6:].clip(0, 0.9999)
@@ -170,7 +170,7 @@ def _reflected(spots: _Spots, sun: Floats, sunlight: Floats, rng: np.random.Gene
     glint *= np.float32(rng.uniform(0.1, 1) * 0.011 * sharpness)
     mirrored_up = (ray[2] + 2 * facing * up + 0.15).clip(0, 1)
     fresnel = 0.04 + 0.5 * (1 - facing.clip(0, 1)) ** 4
-    sheen = spots.sky * mirrored_up * fresnel * np.float32(rng.uniform(0.2, 2.2))
+    sheen = spots.sky * mirrored_up * fresnel * np.float32(rng.uniform(0.2, 3.2))
     light += gloss * (sun_rgb * glint + sky_rgb * sheen)
     return np.asarray(cv2.merge(list(light)))
 

@@ -31,6 +31,8 @@ class Sight:
         self.plant, mesh = plant, plant.mesh
         self._scene = EmbreeScene()
         TriangleMesh(self._scene, mesh.vertices.astype(np.float32), mesh.faces.astype(np.int32))
+        self.vertex_columns = np.vstack([mesh.normals.T, mesh.tangents.T, mesh.uv.T]).astype("f4")
+        """(8, vertices): what shading blends across a face."""
         # One more entry, so that a miss indexes "no shoot".
         self.shoot_of_face = np.append(mesh.shoot[mesh.faces[:, 0]], NO_SHOOT)
         faces = np.flatnonzero(self.shoot_of_face != NO_SHOOT)

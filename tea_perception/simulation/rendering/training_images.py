@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 from multiprocessing import get_context
 from pathlib import Path
 
@@ -12,13 +13,11 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from tea_perception.core.arrays import length
+from tea_perception.core.arrays import Ints, Pixels
 from tea_perception.core.errors import InputError
-from tea_perception.frames.camera import Camera
 from tea_perception.frames.image_files import write_rgb
-from tea_perception.frames.pose import Pose
 from tea_perception.labels.formats import coco
-from tea_perception.labels.labelled import LabelledImage
+from tea_perception.labels.labelled import Label, LabelledImage
 from tea_perception.simulation.plant.clutter import grippers
 from tea_perception.simulation.plant.mesh import Mesh
 from tea_perception.simulation.plant.plant import grow_stretch
@@ -28,50 +27,56 @@ from tea_perception.simulation.rendering.labelling import label_view
 from tea_perception.simulation.rendering.lens import Focus, develop
 from tea_perception.simulation.rendering.shading import render
 from tea_perception.simulation.rendering.sight import Sight
-from tea_perception.simulation.sensor import Sensor
-from tea_perception.simulation.viewpoint import (
-    DISTANCE_RANGE_M,
-    PITCH_RANGE_RAD,
-    looking_at,
-    looking_at_row,
-    pinhole,
+from tea_perception.simulation.rendering.views import (
+    SIZE_XY,
+    TILE_XY,
+    close_view,
+    free_view,
+    passing_view,
 )
+from tea_perception.simulation.sensor import Sensor
 
-SIZE_XY = (704, 416)
 VIEWS_A_PLANT = 5
+SHEETS_A_PLANT = 2
 MAX_IMAGES = 100_000
-_STRETCH_M, _WIDE_STRETCH_M = 0.8, 1.2
+_CLOSE_STRETCH_M, _STRETCH_M, _WIDE_STRETCH_M = 0.45, 0.8, 1.2
 _MATT_SHARE = 0.65
 """Of a sensor's views, since integrators try the model in a simulator first."""
 _BACKDROP_SHARE = 0.9
 """Of the views, which have a photograph behind the foliage, if there are any."""
 _THINNED_SHARE = 0.3
 """Of the plants, so that more of the photograph shows."""
-_BUD_PX = (14, 70, 105)
-"""The least, likeliest and most length of a typical bud in a picture, on a log scale."""
 _cuttings = Cuttings()
 """A worker's own, since they are too large to send with each plant."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    cultivar: str = ""
+    sensor: Sensor | None = None
+    """With one, the views are those of its passes along a row."""
+    close: bool = False
+    """Whether an image is a sheet of small views, each of one shoot."""
 
 
 def write_training_images(
     folder: Path,
     count: int,
     first_plant: int = 0,
-    cultivar: str = "",
+    kind: Kind = Kind(),
     photographs: Sequence[LabelledImage] = (),
-    sensor: Sensor | None = None,
 ) -> None:
     """Write `count` images and their labels to `folder/train`.
 
-    Real photographs, if any, lend their leaves' patterns, and stand behind some plants. With a
-    sensor, the views are those of its passes along a row.
+    Real photographs, if any, lend their leaves' patterns, and stand behind some plants.
     """
     split = folder / "train"
     if not 1 <= count <= MAX_IMAGES:
         raise InputError(f"the number of images must be from 1 to {MAX_IMAGES:,}, not {count}")
     if split.exists():
         raise InputError(f"{split} already exists; name a new folder")
-    views = [min(VIEWS_A_PLANT, count - done) for done in range(0, count, VIEWS_A_PLANT)]
+    each = SHEETS_A_PLANT if kind.close else VIEWS_A_PLANT
+    views = [min(each, count - done) for done in range(0, count, each)]
     seeds = [FIRST_TRAINING_SEED + first_plant + index for index in range(len(views))]
     images: list[LabelledImage] = []
     workers, cuttings = min(os.cpu_count() or 1, len(seeds)), Cuttings.of(photographs)
@@ -79,7 +84,7 @@ def write_training_images(
         ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (cuttings,)) as pool,
         tqdm(total=count, unit="image") as progress,
     ):
-        for batch in pool.map(partial(_photograph_plant, split, cultivar, sensor), seeds, views):
+        for batch in pool.map(partial(_photograph_plant, split, kind), seeds, views):
             images += batch
             progress.update(len(batch))
     coco.write_images(split / coco.FILE_NAME, images, SIZE_XY)
@@ -91,11 +96,9 @@ def _start_worker(cuttings: Cuttings) -> None:
     cv2.setNumThreads(1)
 
 
-def _photograph_plant(
-    folder: Path, cultivar: str, sensor: Sensor | None, seed: int, views: int
-) -> list[LabelledImage]:
+def _photograph_plant(folder: Path, kind: Kind, seed: int, count: int) -> list[LabelledImage]:
     rng = np.random.default_rng(seed)
-    variety = Variety.draw(rng, cultivar)
+    variety = Variety.draw(rng, kind.cultivar)
     if _cuttings.backdrops and rng.random() < _THINNED_SHARE:
         thinned = rng.uniform(0.4, 0.7)
         variety = replace(
@@ -104,53 +107,46 @@ def _photograph_plant(
             shoots_per_m2=thinned * variety.shoots_per_m2,
             decoys_per_m2=thinned * variety.decoys_per_m2,
         )
-    length_m = _WIDE_STRETCH_M if sensor else _STRETCH_M
+    length_m = _CLOSE_STRETCH_M if kind.close else _WIDE_STRETCH_M if kind.sensor else _STRETCH_M
     plant = grow_stretch(variety, length_m, rng, _cuttings.leaves)
     tools = grippers(int(rng.integers(1, 4)), _STRETCH_M, rng)
     sight = Sight(replace(plant, mesh=Mesh.join([plant.mesh, tools])))
+    width, height = TILE_XY if kind.close else SIZE_XY
     images = []
-    for number in range(views):
-        camera, pose, distance_m = (
-            _passing_view(sensor, rng) if sensor else _choose_view(sight, rng)
-        )
-        view = render(sight, camera, pose, rng, bool(sensor) and rng.random() < _MATT_SHARE)
-        backed = _cuttings.backdrops and rng.random() < _BACKDROP_SHARE
-        backdrop = _cuttings.backdrop(SIZE_XY, rng) if backed else None
-        focus = Focus(distance_m, 1, 0) if sensor else Focus.near(distance_m, rng)
-        rgb = develop(view, focus, backdrop, rng)
-        if sensor:
-            # It meters the whole bush and the ground, and does not brighten dark shoots.
-            rgb = cv2.convertScaleAbs(rgb, alpha=rng.uniform(0.6, 1))
+    for number in range(count):
+        rgb, labels = np.empty((*SIZE_XY[::-1], 3), np.uint8), []
+        for x, y in product(range(0, SIZE_XY[0], width), range(0, SIZE_XY[1], height)):
+            rgb[y : y + height, x : x + width], own = _photograph(sight, kind, rng)
+            labels += [_shifted(label, np.array([x, y])) for label in own]
         path = folder / f"{seed}_{number}.jpg"
         write_rgb(path, rgb)
-        images.append(LabelledImage(path, label_view(sight, camera, pose, view, focus, rgb)))
+        images.append(LabelledImage(path, tuple(labels)))
     return images
 
 
-def _passing_view(sensor: Sensor, rng: np.random.Generator) -> tuple[Camera, Pose, float]:
-    """Look at the row's crest, from a little beyond a recording's range on every side."""
-    camera = pinhole(*SIZE_XY, sensor.camera.fx * SIZE_XY[0] / sensor.camera.width)
-    distance_m = rng.uniform(*DISTANCE_RANGE_M) * rng.uniform(0.85, 1.1) + sensor.stand_off_m
-    pitch = rng.uniform(*PITCH_RANGE_RAD) + rng.normal(0, 0.08)
-    pose = looking_at_row(rng.uniform(-0.25, 0.25), distance_m, pitch, rng.uniform(-np.pi, np.pi))
-    return camera, pose, distance_m
+def _photograph(
+    sight: Sight, kind: Kind, rng: np.random.Generator
+) -> tuple[Pixels, tuple[Label, ...]]:
+    sensor = kind.sensor
+    if kind.close:
+        camera, pose, distance_m = close_view(sight, sensor, rng)
+    else:
+        camera, pose, distance_m = passing_view(sensor, rng) if sensor else free_view(sight, rng)
+    view = render(sight, camera, pose, rng, bool(sensor) and rng.random() < _MATT_SHARE)
+    backed = _cuttings.backdrops and rng.random() < _BACKDROP_SHARE
+    backdrop = _cuttings.backdrop((camera.width, camera.height), rng) if backed else None
+    focus = Focus(distance_m, 1, 0) if sensor else Focus.near(distance_m, rng)
+    rgb = develop(view, focus, backdrop, rng)
+    if sensor:
+        # It meters the whole bush and the ground, and does not brighten dark shoots.
+        rgb = cv2.convertScaleAbs(rgb, alpha=rng.uniform(0.6, 1))
+    return rgb, label_view(sight, camera, pose, view, focus, rgb)
 
 
-def _choose_view(sight: Sight, rng: np.random.Generator) -> tuple[Camera, Pose, float]:
-    """Aim at a shoot from 10 to 50 cm and from level to overhead, from outside the foliage."""
-    tip, base = sight.plant.shoots.keypoints[:, :2].swapaxes(0, 1)
-    bud_m = np.median(length(tip - base))
-    central = np.flatnonzero((np.abs(base[:, :2]) < 0.22).all(1))
-    while True:
-        distance_m, bud_px = rng.uniform(0.1, 0.5), np.exp(rng.triangular(*np.log(_BUD_PX)))
-        focal_px = np.clip(bud_px * distance_m / bud_m, 0.47 * SIZE_XY[0], 3 * SIZE_XY[0])
-        pitch = rng.uniform(55, 90) if rng.random() < 0.15 else rng.triangular(5, 28, 65)
-        aim = max(base[rng.choice(central, 3)], key=lambda point: point[2])
-        # Lower, so that the bush fills the picture and not the sky.
-        aim = aim - (0, 0, rng.uniform(0, 0.3) * SIZE_XY[1] * distance_m / focal_px)
-        pose = looking_at(aim, distance_m, np.radians(pitch), rng.uniform(-np.pi, np.pi))
-        spread = rng.uniform(-0.4, 0.4, (60, 2)) * SIZE_XY / focal_px
-        rays = np.column_stack([spread, np.ones(len(spread))]) @ pose.rotation.T
-        reach = sight.cast(pose.translation, rays).reach / distance_m
-        if np.mean(reach < 0.55) < 0.15 and np.mean(reach < 1.3) > 0.1:
-            return pinhole(*SIZE_XY, focal_px), pose, distance_m
+def _shifted(label: Label, xy: Ints) -> Label:
+    return replace(
+        label,
+        xyxy=label.xyxy + np.tile(xy, 2),
+        polygons=tuple(polygon + xy for polygon in label.polygons),
+        keypoints=label.keypoints + np.append(xy, (0, 0)),
+    )

@@ -1,0 +1,126 @@
+"""Random windows for the close reader: on what the detector finds, true or false, and on labels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from tea_perception.core.arrays import Floats, Pixels, length
+from tea_perception.core.boxes import box_iou
+from tea_perception.core.errors import InputError
+from tea_perception.core.window import BUD_PX, NODE_XY, WINDOW_XY
+from tea_perception.detection.shoots import bud_ends
+from tea_perception.detection.windows import windows_on
+from tea_perception.training.marks import Marks
+from tea_perception.training.photographs import Photograph
+from tea_perception.training.photometry import relight
+from tea_perception.training.proposals import Proposals
+
+_SLIP_OF_PROPOSAL, _SLIP_OF_LABEL = 0.6, 1.0
+"""A window on a label is off by about as much as the detector is."""
+_SHIFT, _TURN_RAD, _ZOOM = 0.15, 0.42, 0.33
+"""σ of a whole slip: in lengths of the bud, in radians, and on a log scale."""
+_NEAR = 0.75
+"""A label whose node is within so many buds of the window's is the one to read."""
+_SIZES = (0.25, 2.4)
+"""Of a bud that can be read, in those that the window expects."""
+_SAME_BOX_IOU = 0.45
+_SCREENED_SHARE = 0.2
+
+
+@dataclass(frozen=True)
+class _Pool:
+    """Windows to draw from, a row each."""
+
+    photographs: Sequence[Photograph]
+    ends_xy: Floats
+    xyxy: Floats
+    chances: Floats
+    """Cumulative."""
+    slip: float
+
+
+class WindowCropper:
+    def __init__(
+        self,
+        data_sets: Sequence[Sequence[Photograph]],
+        shares: Sequence[float],
+        proposals: Sequence[Proposals],
+    ) -> None:
+        self._pools, weights = [], []
+        for photographs, share, found in zip(data_sets, shares, proposals, strict=True):
+            owners = [photographs[number] for number in found.image]
+            proposed = _Pool(
+                owners, found.ends_xy, found.xyxy, np.sqrt(found.score).cumsum(), _SLIP_OF_PROPOSAL
+            )
+            pools = [pool for pool in (proposed, _labelled(photographs)) if len(pool.xyxy)]
+            self._pools += pools
+            weights += [share / len(pools) for _ in pools]
+        if not weights:
+            raise InputError(
+                "the reader has nothing to learn from: no label has points, and the detector finds "
+                "nothing in these images. Mark the points, or give --windows 0."
+            )
+        self._shares = np.divide(weights, sum(weights))
+
+    def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
+        """Return RGB, an empty mask, and the label to read, if there is one."""
+        pool = self._pools[rng.choice(len(self._pools), p=self._shares)]
+        row = int(np.searchsorted(pool.chances, rng.uniform(0, pool.chances[-1])))
+        photograph, xyxy = pool.photographs[row], pool.xyxy[row]
+        matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], pool.slip, rng)
+        marks = _label_at(photograph.marks, matrix, xyxy).moved(matrix, (0, 0, *WINDOW_XY))
+        rgb = cv2.cvtColor(photograph.warp(matrix, WINDOW_XY), cv2.COLOR_RGBA2RGB)
+        if rng.random() < _SCREENED_SHARE:
+            _screen(rgb, marks, rng)
+        return relight(rgb, rng, rng.uniform(0.15, 0.8)), np.empty((0, 0)), marks
+
+
+def _labelled(photographs: Sequence[Photograph]) -> _Pool:
+    marks = Marks.join([photograph.marks for photograph in photographs])
+    owners = [photograph for photograph in photographs for _ in range(len(photograph.marks))]
+    ends_xy = bud_ends(marks.keypoints[..., :2], marks.category)
+    bud_px = length(ends_xy[:, 0] - ends_xy[:, 1])
+    shows = (marks.share > 0.25) & (marks.keypoints[:, :3, 3] > 0).any(1)
+    rows = np.flatnonzero(shows & (bud_px > 0))
+    # A bud smaller than the window's would be seen blurred, and teaches less.
+    chances = (bud_px[rows] / BUD_PX).clip(max=1) ** 2 * marks.share[rows]
+    photographs = [owners[row] for row in rows]
+    return _Pool(photographs, ends_xy[rows], marks.xyxy[rows], chances.cumsum(), _SLIP_OF_LABEL)
+
+
+def _slipped(matrix: Floats, slip: float, rng: np.random.Generator) -> Floats:
+    """Shift, turn, zoom and perhaps mirror a window, round its node."""
+    x, y, turn, zoom = slip * rng.normal(0, (_SHIFT, 1.4 * _SHIFT, _TURN_RAD, _ZOOM))
+    cos, sin = np.exp(zoom) * np.cos(turn), np.exp(zoom) * np.sin(turn)
+    linear = np.array([[cos, -sin], [sin, cos]]) * [rng.choice([-1, 1]), 1]
+    origin = linear @ (matrix[:, 2] - NODE_XY) + NODE_XY + BUD_PX * np.array([x, y])
+    return np.column_stack([linear @ matrix[:, :2], origin])
+
+
+def _label_at(marks: Marks, matrix: Floats, xyxy: Floats) -> Marks:
+    """Return the label that a window is on, or none. One without points goes by its box."""
+    ends_xy = bud_ends(marks.keypoints[..., :2], marks.category) @ matrix[:, :2].T + matrix[:, 2]
+    tip, node = ((ends_xy - NODE_XY) / BUD_PX).swapaxes(0, 1)
+    size = length(tip - node)
+    fits = (length(node) < _NEAR) & (size > _SIZES[0]) & (size < _SIZES[1])
+    cost = np.where(fits, length(node) + 0.4 * length(tip - (0, -1)), np.inf)
+    if (unmarked := np.isnan(size)).any():
+        iou = box_iou(marks.xyxy, xyxy[None])
+        cost = np.where(unmarked & (iou > _SAME_BOX_IOU), 1 - iou, cost)
+    best = np.argsort(cost)[:1]
+    return marks[best[np.isfinite(cost[best])]]
+
+
+def _screen(rgb: Pixels, marks: Marks, rng: np.random.Generator) -> None:
+    """Hide the window's sides behind something flat, as a tool or an image's edge does."""
+    colour = (rng.uniform(0, 1) ** 2 * 200 + rng.uniform(0, 25, 3)).tolist()
+    middle, turn = np.subtract(NODE_XY, (0, BUD_PX / 2)), rng.normal(0, 0.3)
+    for side in np.flatnonzero(rng.random(4) < 0.6):
+        angle = turn + side * np.pi / 2
+        out, along = np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
+        edge = middle + out * BUD_PX * (rng.uniform(0.3, 1.2) + 0.4 * (side % 2))
+        corners = edge + 200 * np.array([along, along + out, out - along, -along])
+        cv2.fillConvexPoly(rgb, corners.astype(np.int32), colour)
+        marks.keypoints[..., 3] *= (marks.keypoints[..., :2] - edge) @ out < 0
