@@ -8,6 +8,7 @@ import contextlib
 import rclpy
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
+from rclpy.time import Time
 from std_msgs.msg import String
 from vision_msgs.msg import Detection3DArray
 
@@ -16,6 +17,7 @@ class Planner(Node):
     def __init__(self) -> None:
         super().__init__("planner")
         self.seconds = self.declare_parameter("seconds_a_pick", 2.0).value
+        self.max_age = self.declare_parameter("max_age", 1.0).value
         self.busy_with = ""
         self.last_done = ""
         self.picked = self.create_publisher(String, "tea/picked", 10)
@@ -27,6 +29,13 @@ class Planner(Node):
         # An empty list means "start no new pick". A wrist camera goes blind on every approach,
         # so it never aborts the pick under way.
         if self.busy_with:
+            return
+        # The node refuses late images, but a list can still grow old on its way here.
+        age = (
+            self.get_clock().now().nanoseconds - Time.from_msg(picks.header.stamp).nanoseconds
+        ) / 1e9
+        if picks.detections and age > self.max_age:
+            self.get_logger().warning(f"ignoring a list {age:.1f} s old", throttle_duration_sec=5)
             return
         # A list made just before our report still holds the shoot that we cut.
         pick = next((pick for pick in picks.detections if pick.id != self.last_done), None)

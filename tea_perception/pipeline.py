@@ -2,12 +2,20 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
+import numpy as np
+
+from tea_perception.consistency.faults import Fault
+from tea_perception.consistency.monitor import Monitor
+from tea_perception.consistency.sizes import impossible_size
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError
 from tea_perception.core.reasons import Reason, by_name
+from tea_perception.core.timeline import Timeline, restarted
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
@@ -15,9 +23,8 @@ from tea_perception.locating.locate import locate
 from tea_perception.locating.upright import detect_upright
 from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
 from tea_perception.picking.choose import Chooser
-from tea_perception.picking.picks import Result
+from tea_perception.picking.picks import Checks, Result
 from tea_perception.settings import Settings
-from tea_perception.streams.pairing import went_back
 from tea_perception.tracking.tracker import Tracker
 
 _log = logging.getLogger(__name__)
@@ -46,10 +53,8 @@ class Pipeline:
         calibration = calibration or _calibration_of(self.detect)
         self.seconds: dict[str, float] = {}
         """What each stage took on the last frame."""
-        self._tracked = tracked
+        self._tracked, self._frame_id = tracked, ""
         self._tracker, self._chooser = Tracker(calibration), Chooser(calibration)
-        self._stamp_ns: int | None = None
-        self._frame_id = ""
         self.reset()
 
     def process(self, frame: Frame) -> Result:
@@ -58,24 +63,41 @@ class Pipeline:
         if not self._tracked:
             settings = replace(settings, confirm_frames=1)
             self.reset()
-        elif went_back(self._stamp_ns, frame.stamp_ns) or frame_id != self._frame_id:
+        elif frame_id != self._frame_id or restarted(self._timeline.stamp_ns, frame.stamp_ns):
             self.reset()
-        self._stamp_ns, self._frame_id = frame.stamp_ns, frame_id
+        self._frame_id, stamp_ns = frame_id, frame.stamp_ns
+        frame = replace(frame, stamp_ns=self._timeline.advance(stamp_ns))
 
-        clock = [time.perf_counter()]
-        shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
-        clock.append(time.perf_counter())
-        sightings = locate(shoots, frame, settings)
-        clock.append(time.perf_counter())
-        tracks = self._tracker.update(sightings, frame, settings, self._chooser.pins())
-        clock.append(time.perf_counter())
-        picks, withheld = self._chooser.choose(tracks, frame, settings)
-        clock.append(time.perf_counter())
+        self.seconds = {}
+        with self._timed("detect"):
+            shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
+        with self._timed("locate"):
+            sightings = locate(shoots, frame, settings)
+        with self._timed("check"):
+            if shift := self._monitor.update(frame, settings):
+                self._tracker.follow(shift)
+            fault = self._monitor.fault or impossible_size(sightings, frame.stamp_ns)
+        if fault:
+            self._tracker.doubt(fault.since_ns)
+        if held := bool(fault or self._monitor.suspicious):
+            sightings = sightings[np.empty(0, int)]
+        with self._timed("track"):
+            tracks = self._tracker.update(sightings, frame, settings, self._chooser.pins())
+        with self._timed("choose"):
+            picks, withheld = self._chooser.choose(tracks, frame, settings)
+        if ahead_ns := self._timeline.ahead_ns:
+            picks = tuple(replace(p, seen_ns=max(p.seen_ns - ahead_ns, 0)) for p in picks)
         withheld[Reason.TOO_FAR] = len(shoots) - len(sightings)
-        stages = ("detect", "locate", "track", "choose")
-        self.seconds = {name: clock[n + 1] - clock[n] for n, name in enumerate(stages)}
+        if held:
+            picks, withheld = (), Counter({Reason.INCONSISTENT: len(shoots)})
         return Result(
-            frame.stamp_ns, frame_id, picks, shoots, by_name(withheld), settings.pick_standard
+            stamp_ns,
+            frame_id,
+            picks,
+            shoots,
+            by_name(withheld),
+            settings.pick_standard,
+            self._checks(fault),
         )
 
     def picked(self, pick_id: str) -> None:
@@ -90,7 +112,23 @@ class Pipeline:
         """Forget every shoot. Ids are not used again."""
         self._tracker.reset()
         self._chooser.reset()
-        self._stamp_ns, self._frame_id = None, ""
+        self._monitor, self._timeline, self._frame_id = Monitor(), Timeline(), ""
+
+    def _checks(self, fault: Fault | None) -> Checks:
+        motion, scale = self._monitor.motion, self._tracker.depth_scale
+        return Checks(
+            fault=fault,
+            residual_m=motion.residual_m,
+            slips=motion.slips,
+            depth_scale=scale.ratio if scale.is_measured else None,
+            sway_speed=self._tracker.sway.speed if self._tracker.sway.scatter else None,
+        )
+
+    @contextmanager
+    def _timed(self, stage: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.seconds[stage] = time.perf_counter() - started
 
     def _check_placement(self, frame: Frame) -> None:
         wanted = {"target": self.settings.target_frame, "reach": self.settings.reach_frame}

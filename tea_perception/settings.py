@@ -1,13 +1,12 @@
 """Every setting of the pipeline and the node, in metres and seconds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Any
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
 from tea_perception.core.options import check_ranges, option, updated
-from tea_perception.core.yaml_files import read_mapping
+from tea_perception.core.parameter_files import read_parameters
 
 DEVICES = ("cpu", "cuda", "tensorrt")
 INTAKES = ("stock", "builtin")
@@ -109,6 +108,9 @@ class Settings:
     source_timeout: float = option(
         1.0, "Silence after which input counts as stopped, s.", 0.05, 60, live=True
     )
+    max_delay: float = option(
+        0.5, "Age of an image beyond which it is invalid, s. 0: no limit.", 0, 3600, live=True
+    )
     transform_timeout: float = option(
         0.2, "Longest wait of a frame for its transforms, s.", 0, 5, live=True
     )
@@ -126,37 +128,8 @@ class Settings:
     @classmethod
     def load(cls, path: str | Path) -> "Settings":
         """Read the node's ROS parameter file, or plain `name: value` lines."""
-        content = read_mapping(Path(path))
+        values = read_parameters(Path(path), "picking_node", [spec.name for spec in fields(cls)])
         try:
-            values = _picking_parameters(content) if _is_nested(content) else content
-            return updated(cls(), {k: v for k, v in values.items() if k != "use_sim_time"})
+            return updated(cls(), values)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
-
-
-def _is_nested(content: dict[Any, Any]) -> bool:
-    return any(isinstance(value, dict) for value in content.values())
-
-
-def _picking_parameters(content: dict[Any, Any]) -> dict[Any, Any]:
-    """Merge the sections that ROS would give to a node named `picking_node`."""
-    sections = [(str(name), section) for name, section in content.items()]
-    # A namespace may be written as one more level.
-    sections += [
-        (f"{outer}/{name}", section)
-        for outer, inner in sections
-        if isinstance(inner, dict)
-        for name, section in inner.items()
-    ]
-    own = [
-        (name, section["ros__parameters"] or {})
-        for name, section in sections
-        if isinstance(section, dict) and "ros__parameters" in section
-        if name.rpartition("/")[2] in ("picking_node", "*", "**")
-    ]
-    named = [name for name, _ in own if "*" not in name]
-    if len(named) > 1:
-        raise InputError(f"it has parameters for several nodes, {named}; keep one")
-    if not own or not all(isinstance(values, dict) for _, values in own):
-        raise InputError("it has no `ros__parameters` for `picking_node` or `/**`")
-    return {name: value for _, values in own for name, value in values.items()}

@@ -91,7 +91,12 @@ def after_detection_ms(frame: Frame, shoots: Shoots, tracks: int) -> float:
     for index in range(3 * stops + 60):
         along = Pose(np.eye(3), np.array([2.0 * min(index // 3, stops - 1), 0, 0]))
         target = Placement(FRAME_ID, along @ frame.target.pose)
-        pipeline.process(replace(frame, stamp_ns=index * NS // 10, target=target))
+        # On the way the image is black, or the check would find that the scene does not move.
+        rgb = frame.rgb if index >= 3 * stops else np.zeros_like(frame.rgb)
+        depth_m = frame.depth_m + np.float32(1e-6 * index)
+        pipeline.process(
+            replace(frame, rgb=rgb, depth_m=depth_m, stamp_ns=index * NS // 10, target=target)
+        )
         times.append(1000 * sum(pipeline.seconds.values()))
     return float(np.median(times[-40:]))
 

@@ -7,6 +7,7 @@ from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_f
 from tea_perception.core.errors import report
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.output import records
+from tea_perception.output.checks import Tally
 from tea_perception.output.drawing import draw_picks
 from tea_perception.pipeline import Pipeline
 
@@ -22,14 +23,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
     frames = frames_from(arguments.source, arguments, settings)
-    pipeline, count = Pipeline(settings, tracked=not arguments.untracked), 0
+    pipeline, tally = Pipeline(settings, tracked=not arguments.untracked), Tally()
     with records.writing(arguments.json) as write:
         for count, frame in enumerate(frames, 1):
             result = pipeline.process(frame)
+            tally.add(result.checks)
             write(records.pick_record(result))
             if arguments.draw:
                 write_rgb(arguments.draw / f"picks_{count:06}.jpg", draw_picks(frame, result))
             withheld = ", ".join(f"{n} {reason}" for reason, n in result.withheld.items())
             print(f"{frame.stamp:.3f} s: {len(result.picks)} picks; withheld: {withheld or 'none'}")
-    if count < settings.confirm_frames and not arguments.untracked:
+    print(tally.summary())
+    for fault in tally.faults():
+        report(fault)
+    if tally.frames < settings.confirm_frames and not arguments.untracked:
         report(f"a pick needs {settings.confirm_frames} frames to be confirmed; try --untracked")

@@ -34,6 +34,7 @@ class Reason(Enum):
         "obstructed",
         "look from another side, or check min_clearance and max_approach_angle",
     )
+    INCONSISTENT = "inconsistent", "wait a frame, or mend the fault that is named"
     BLIND = "blind", "back the camera off"
 
 

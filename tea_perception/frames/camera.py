@@ -101,7 +101,9 @@ class Camera:
         pixels = xy * (self.fx, self.fy) + (self.cx, self.cy)
         if self.distortion and points.size:
             # Far outside the view a distortion polynomial folds points back into it.
-            ahead &= (np.abs(xy) < np.abs(self.rays(np.zeros(2))[:2]) * 1.5).all(-1, keepdims=True)
+            corners = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * (self.width, self.height)
+            limit = 1.5 * np.abs(self.rays(corners)[:, :2]).max(0)
+            ahead &= (np.abs(xy) < limit).all(-1, keepdims=True)
             lens = cv2.fisheye if self.model == "equidistant" else cv2
             flat, zero = points.reshape(-1, 1, 3).astype(float), np.zeros(3)
             pixels = lens.projectPoints(flat, zero, zero, self.matrix, np.array(self.distortion))[0]

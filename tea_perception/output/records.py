@@ -53,6 +53,7 @@ def pick_record(result: Result) -> Record:
         "standard": result.standard,
         "picks": picks,
         "withheld": withheld,
+        "fault": str(result.checks.fault or ""),
     }
 
 

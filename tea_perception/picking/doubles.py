@@ -18,7 +18,7 @@ def doubled(tracks: Tracks, ledger: Ledger, rows: Ints, leaves: Ints) -> Bools:
     would cut above leaves that have been seen. It speaks even while it is itself withheld.
     """
     rivals, all_leaves = ledger.answered, np.zeros(len(tracks), int)
-    rivals[rows] |= tracks.confirmed[rows] & ~tracks.gone[rows]
+    rivals[rows] |= tracks.confirmed[rows] & ~tracks.gone[rows] & ~tracks.doubted[rows]
     all_leaves[rows], own = leaves, np.flatnonzero(rivals)
     pairs = own[cKDTree(tracks.bud[own]).query_pairs(SAME_BUD_M, output_type="ndarray")]
     support = tracks.evidence.views * tracks.evidence.score

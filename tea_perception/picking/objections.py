@@ -22,7 +22,7 @@ def objections(
     least_leaves = GRADES.index(settings.pick_standard or GRADES[0])
     unsure = cuts.chance < settings.min_good_cut
     return {
-        Reason.UNCONFIRMED: ~tracks.confirmed[rows],
+        Reason.UNCONFIRMED: ~tracks.confirmed[rows] | tracks.doubted[rows],
         Reason.GONE: tracks.gone[rows],
         Reason.DOUBLED: doubled(tracks, ledger, rows, cuts.whole),
         Reason.GIVEN_UP: ledger.failures[rows] >= settings.max_attempts,

@@ -1,8 +1,9 @@
 """What the pipeline hands to a planner."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from tea_perception.consistency.faults import Fault
 from tea_perception.core.arrays import Floats
 from tea_perception.detection.shoots import Shoots
 
@@ -37,6 +38,22 @@ class Pick:
     """Its row in the `shoots` of its `Result`, or None if that frame did not show it."""
 
 
+@dataclass(frozen=True)
+class Checks:
+    """How well colour, depth and tf agree. What could not be measured is None."""
+
+    fault: Fault | None = None
+    """While they contradict each other. As a string it gives the likely cause and its remedy."""
+    residual_m: float | None = None
+    """How far the scene has moved in the target frame, in the last second."""
+    slips: int = 0
+    """How often it has jumped, and the picks have followed it."""
+    depth_scale: float | None = None
+    """Measured depth over true. The picks are corrected for it."""
+    sway_speed: float | None = None
+    """Of the shoots, m/s."""
+
+
 @dataclass(frozen=True, eq=False)
 class Result:
     stamp_ns: int
@@ -49,3 +66,4 @@ class Result:
     """How many shoots gave no pick, by reason."""
     standard: str = ""
     """The `pick_standard` to which the picks were cut."""
+    checks: Checks = field(default_factory=Checks)

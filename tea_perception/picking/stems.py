@@ -9,12 +9,12 @@ from tea_perception.models.calibration import Calibration
 from tea_perception.tracking.evidence import Evidence
 from tea_perception.tracking.tracks import Tracks
 
-_LEAVES = np.arange(len(GRADES))
+_LEAVES = np.arange(len(GRADES), dtype=float)
 
 
 def leaf_probabilities(evidence: Evidence, weights: Calibration) -> Floats:
     """Return (N, 4): the probability that each shoot has that many leaves in all."""
-    odds: Floats = np.outer(weights.leaf + weights.covered_leaf * evidence.covered, _LEAVES)
+    odds = (weights.leaf + weights.covered_leaf * evidence.covered)[:, None] * _LEAVES
     odds = odds + [weights.leaves.get(grade, 0.0) for grade in GRADES]
     for votes in "votes", "sure_votes", "best_votes":
         odds = odds + weights.leaves[votes] * getattr(evidence, votes)

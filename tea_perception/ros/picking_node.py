@@ -20,6 +20,11 @@ from tea_perception.settings import Settings
 from tea_perception.streams.intake import BuiltinIntake, Intake
 
 _INTAKES: dict[str, type[Intake]] = {"builtin": BuiltinIntake, "stock": StockIntake}
+_WITHOUT_TARGET = (
+    "target_frame is not set, so each pick comes from one image, and a frozen camera or a wrong "
+    "depth scale may go unnoticed. Once the camera has moved far, ids change, and picked or failed "
+    "shoots may be offered again."
+)
 
 
 class PickingNode(LifecycleNode):
@@ -78,6 +83,9 @@ class PickingNode(LifecycleNode):
         self._pipeline = Pipeline(
             self._settings.values, detect=self._detect, calibration=self._calibration
         )
+
+        if not self._settings.values.target_frame:
+            self.get_logger().warning(_WITHOUT_TARGET)
 
     def _listen(self) -> None:
         assert self._pipeline

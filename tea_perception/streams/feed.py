@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from tea_perception.core.errors import InputError
+from tea_perception.core.timeline import restarted
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.pose import Pose
 from tea_perception.settings import Settings
 from tea_perception.streams.assembly import Assembler
 from tea_perception.streams.intake import Intake
 from tea_perception.streams.messages import Message, frame_of, pose_of, stamp_of
-from tea_perception.streams.pairing import went_back
 from tea_perception.streams.topics import COLOUR, DEPTH
 from tea_perception.streams.transform_gaps import TransformGaps
 from tea_perception.streams.transforms import MissingTransformError
@@ -21,8 +21,6 @@ MAX_WAITING_PAIRS = 30
 _OTHER_CLOCK_S = 86_400
 _LATE_S = 0.25
 """More than a period of any usable camera."""
-_TRANSFORM_DISORDER_NS = NS
-"""Transforms may arrive this far out of order. Beyond it, their clock was set back."""
 _CLOCK_ADVICE = (
     "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
 )
@@ -66,7 +64,13 @@ class Feed:
         if self._repeats[stream] or stamp < 0:
             self.dropped["bad_stamp"] += 1
             return
-        if went_back(self._latest_ns.get(stream), stamp):
+        latest, straggler = self._latest_ns.get(stream, stamp), self._stragglers.pop(stream, stamp)
+        if stamp < latest:
+            # One image may be merely out of order. If the next follows on, the clock was set back.
+            if straggler >= stamp and not restarted(latest, stamp):
+                self._stragglers[stream] = stamp
+                self.dropped["out_of_order"] += 1
+                return
             if not self._transforms_went_back:
                 self._forget_motion()
             self._start_over()
@@ -91,7 +95,7 @@ class Feed:
             if not static:
                 child, stamp = stamped.child_frame_id, stamp_of(stamped)
                 # A buffer would discard all that follows a reset, or one stamp far ahead.
-                if went_back(self._transform_ns.get(child), stamp + _TRANSFORM_DISORDER_NS):
+                if restarted(self._transform_ns.get(child), stamp):
                     self._forget_motion()
                     self._transforms_went_back = True
                 self._transform_ns[child] = stamp
@@ -170,6 +174,7 @@ class Feed:
     def _start_over(self) -> None:
         self._overtake(len(self._waiting))
         self._latest_ns: dict[int, int] = {}
+        self._stragglers: dict[int, int] = {}
         self._repeats: dict[int, bool] = {}
         self._pair = self._intake.pairer(round(self._settings.max_skew * NS), self._paired)
 

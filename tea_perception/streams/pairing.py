@@ -34,8 +34,3 @@ class Pairer:
         while others.popleft() is not partner:
             pass
         self._paired(*((message, partner) if stream == COLOUR else (partner, message)))
-
-
-def went_back(previous_ns: int | None, stamp_ns: int) -> bool:
-    """Whether a stream's stamps show that a bag looped or a simulator was reset."""
-    return previous_ns is not None and stamp_ns < previous_ns

@@ -18,6 +18,11 @@ class DepthScale:
     precision: float = 0.0
     """The inverse variance of the evidence for it."""
 
+    @property
+    def is_measured(self) -> bool:
+        """Whether the evidence alone gives it to 1%."""
+        return self.precision > 0.01**-2
+
     def variance(self, depth_bias: float) -> float:
         """Return what is left of that of a scale that may be off by up to `depth_bias`."""
         prior = depth_bias**2 / 3

@@ -85,8 +85,23 @@ class Tracker:
         )
         tracks.sway[:] = self.sway.variance(now - tracks.seen_ns, settings.sway_speed)
         tracks.confirmed[:] |= tracks.sightings >= settings.confirm_frames
+        tracks.doubted[:] &= tracks.sightings < settings.confirm_frames
         self._stamps = [*self._stamps[1 - _UNCONFIRMED_FRAMES :], now]
         return tracks
+
+    def follow(self, shift: Pose) -> None:
+        """Move every track with the scene, which has moved in the target frame."""
+        self._tracks.move(shift)
+        self._views.move(self._tracks.slot, shift)
+
+    def doubt(self, since_ns: int) -> None:
+        """Discard what was seen since the input went wrong. Each shoot keeps its id."""
+        slots = self._tracks.slot
+        self._views.count[slots] *= self._views.stamp_ns[slots] < since_ns
+        self._tracks.sightings[:], self._tracks.detection[:] = 0, UNSEEN
+        self._tracks.places.scale_precision[:] = 0
+        self._tracks.doubted[:] = True
+        self.sway, self.depth_scale = Sway(), DepthScale()
 
     def _sight(
         self,
@@ -171,6 +186,7 @@ class Tracker:
             hit_rate=np.ones(count),
             seen_ns=np.full(count, now_ns, np.int64),
             confirmed=np.zeros(count, bool),
+            doubted=np.zeros(count, bool),
             gone=np.zeros(count, bool),
         )
 

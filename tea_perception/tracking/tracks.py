@@ -39,6 +39,8 @@ class Tracks(Rows):
     """The share of recent frames that showed it."""
     seen_ns: Ints
     confirmed: Bools
+    doubted: Bools
+    """It has yet to be confirmed again, after a fault of the input."""
     gone: Bools
     """Depth has shown free space in its place since it was last seen."""
 

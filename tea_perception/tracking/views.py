@@ -56,10 +56,11 @@ class Views(Rows):
         )
 
     def of(self, rows: Ints) -> "Views":
-        """Return those shoots. Their first view fills the empty ones, so that all are finite."""
+        """Return those shoots. One of its views fills a shoot's empty ones, so all are finite."""
         count = self.count[rows]
-        count = count[:, : np.count_nonzero(count, axis=1).max(initial=1)]
-        index = rows[:, None], np.where(count > 0, np.arange(count.shape[1]), 0)
+        count = count[:, : np.flatnonzero(count.any(0)).max(initial=0) + 1]
+        own = np.where(count > 0, np.arange(count.shape[1]), count.argmax(1)[:, None])
+        index = rows[:, None], own
         views = Views(**{name: column[index] for name, column in vars(self).items()})
         return replace(views, count=count)
 

@@ -70,3 +70,10 @@ def test_an_all_zero_rectification_means_none():
 def test_a_calibration_that_cannot_be_right_is_refused(change, words):
     with pytest.raises(InputError, match=words):
         camera_of(replace(INFO, **change))
+
+
+@given(st.sampled_from([D405, FISHEYE]), st.integers(0, 960), st.integers(0, 480))
+def test_a_distorted_region_anywhere_on_the_sensor_sees_all_its_pixels(camera, x, y):
+    region = camera.cropped((x, y, 320, 240), (1, 1))
+    pixels = region.pixel_grid()[::29, ::29]
+    np.testing.assert_allclose(region.project(region.rays(pixels)), pixels, atol=0.01)

@@ -49,7 +49,7 @@ def launch(rig, install):
     return start
 
 
-def test_picking_with_the_stock_intake_gives_the_offline_picks(rig, launch, row_frame):
+def test_picking_with_the_stock_intake_gives_the_offline_picks(rig, launch, row_frame, tmp_path):
     def send():
         rig.send(rig.next_messages(change=lambda new: replace(row_frame, stamp_ns=new.stamp_ns)))
         rig.spin(0.1)
@@ -57,7 +57,8 @@ def test_picking_with_the_stock_intake_gives_the_offline_picks(rig, launch, row_
     wanted = sorted(
         pick.position.tolist() for pick in Pipeline(tracked=False).process(row_frame).picks
     )
-    process = launch("picking.launch.py")
+    (tmp_path / "old.yaml").write_text("/**:\n  ros__parameters: {max_delay: 0.0}")
+    process = launch("picking.launch.py", f"params:={tmp_path}/old.yaml")
     np.testing.assert_allclose(sorted(positions(rig.picks(len(wanted), send))), wanted, atol=1e-5)
     assert not rig.node.count_publishers(f"{rig.namespace}/tea/diseases")
     process.send_signal(signal.SIGINT)

@@ -3,8 +3,12 @@
 import array
 import importlib.util
 import os
+import signal
 import subprocess
 import sys
+import time
+from dataclasses import replace
+from functools import partial
 
 import pytest
 from rclpy.qos import qos_profile_sensor_data
@@ -13,6 +17,7 @@ from sensor_msgs.msg import Image
 from support.rig import ids, positions, values
 from support.scenes import OPTICAL, assert_cuts, view
 from tea_perception.ros.common.conversion import from_rosbags, header
+from tea_perception.ros.common.diagnostics import ERROR
 from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import stamp_of
 
@@ -141,3 +146,44 @@ def test_without_a_working_cv_bridge_the_error_names_the_builtin_intake(ros):
     )
     assert done.returncode == 1
     assert "cv_bridge" in done.stderr and "intake:=builtin" in done.stderr
+
+
+def test_late_images_are_invalid_and_each_kind_names_its_remedy(rig):
+    def send(late_s):
+        stamp = time.time_ns() - round(late_s * 1e9)
+        rig.send(rig.messages(replace(view(placed=False), stamp_ns=stamp)))
+
+    node = rig.start(stderr=subprocess.PIPE, max_delay=3.0)
+    for late_s, words in (3600, "use_sim_time"), (5, "s late"), (-60, "in the future"):
+        rig.picks(each=lambda: send(0))
+        assert rig.says(words, partial(send, late_s)).level == ERROR
+        rig.until(lambda: not rig.node.lists[-1].detections, partial(send, late_s))
+    node.send_signal(signal.SIGINT)
+    assert node.stderr.read().count("target_frame is not set") == 1
+
+
+def test_a_frozen_camera_is_named_in_the_diagnostics(rig, row_frame):
+    def send():
+        rig.send(rig.next_messages(change=frozen, x=0.02 * rig.index))
+
+    def frozen(frame):
+        return replace(row_frame, stamp_ns=frame.stamp_ns, target=frame.target)
+
+    rig.start("tea_perception.ros.picking_node", target_frame="world", threads=1)
+    status = rig.says("the camera is frozen", send)
+    assert status.level == ERROR
+    assert float(values(status)["motion residual, mm"]) > 20
+    rig.until(lambda: rig.node.lists and not rig.node.lists[-1].detections, send)
+
+
+def test_a_rectified_topic_is_read_with_the_projection_matrix(rig):
+    def send():
+        messages = rig.next_messages()
+        messages["color/camera_info"].k[[0, 4]] *= 1.1
+        messages["color/camera_info"].d = [-0.3, 0.1, 0.0, 0.0, 0.0]
+        messages["image_rect"] = messages.pop("color/image")
+        rig.send(messages)
+
+    rig.start("support.exact_node", None, "-r", "color/image:=image_rect", target_frame="world")
+    assert_cuts(positions(rig.picks(each=send)))
+    assert values(rig.says("3 picks", send))["color/camera_info, read as"] == "P and R"

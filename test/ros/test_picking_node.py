@@ -75,7 +75,14 @@ def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig,
     with log.open("w") as stderr:
         rig.spawn(
             *(sys.executable, ROOT / "examples" / "planner.py", "--ros-args"),
-            *("-r", f"__ns:={rig.namespace}", "-p", "seconds_a_pick:=3.0"),
+            *(
+                "-r",
+                f"__ns:={rig.namespace}",
+                "-p",
+                "seconds_a_pick:=3.0",
+                "-p",
+                "max_age:=1.0e+10",
+            ),
             stderr=stderr,
         )
     reported = []
@@ -93,6 +100,15 @@ def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig,
     assert_cuts(positions(after), left)
     rig.until(lambda: len(reported) == 2, lambda: rig.send(rig.next_messages(left)))
     assert reported[0] == first and reported[1] in others
+
+
+def test_the_example_planner_ignores_an_old_list(rig, tmp_path):
+    rig.start(target_frame="world")
+    with (log := tmp_path / "planner.log").open("w") as stderr:
+        words = "--ros-args", "-r", f"__ns:={rig.namespace}"
+        rig.spawn(sys.executable, ROOT / "examples" / "planner.py", *words, stderr=stderr)
+    rig.until(lambda: "ignoring a list" in log.read_text(), rig.send)
+    assert "cutting" not in log.read_text()
 
 
 def test_failed_defers_a_pick_and_reset_renames_all(rig):

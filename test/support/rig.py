@@ -51,6 +51,9 @@ class Rig:
     def start(self, module="support.exact_node", stderr=None, *words, **parameters):
         """`words` follow `--ros-args`."""
         command = [sys.executable, "-m", module, "--ros-args", "-r", f"__ns:={self.namespace}"]
+        if module.endswith(("exact_node", "picking_node")):
+            # The scenes are stamped by a clock of their own.
+            command += ["-p", f"max_delay:={parameters.pop('max_delay', 0.0)}"]
         command += words
         for name, value in parameters.items():
             command += ["-p", f"{name}:={json.dumps(value)}"]

@@ -180,3 +180,46 @@ def test_feedback_stays_with_its_shoot_when_earlier_tracks_are_forgotten():
         result = pipe.process(view(THREE[1:], index))
     assert ids(result) == [offered]
     assert result.withheld == {"deferred": 1}
+
+
+@pytest.mark.parametrize("back_ns", [10**6, 6 * 10**8], ids=["out of order", "clock set back"])
+def test_a_small_step_back_of_time_keeps_ids_and_feedback(back_ns):
+    pipe = pipeline()
+    before = settled(pipe)
+    failed, picked, offered = ids(before)
+    pipe.failed(failed)
+    result = pipe.process(replace(view(), stamp_ns=before.stamp_ns - back_ns))
+    pipe.picked(picked)
+    assert ids(result) == [picked, offered]
+    assert {pick.seen_ns for pick in result.picks} == {result.stamp_ns}
+    assert ids(pipe.process(view(index=3))) == [offered]
+
+
+def test_an_unknown_id_is_refused_with_the_true_reason():
+    def refused(pick_id, words):
+        with pytest.raises(InputError, match=words):
+            pipe.picked(pick_id)
+
+    pipe = pipeline(id_lifetime=2.0)
+    first = ids(settled(pipe))[0]
+    refused(first + "99", "not given out")
+    refused(ids(settled(pipeline()))[0], "not given out")
+    second = ids(settled(pipe, first=100))[0]
+    refused(first, "id_lifetime")
+    settled(pipe)
+    refused(second, "restart of time")
+
+
+@pytest.mark.parametrize("bud", [ITS_BUD, Shoot((0.011, 0, 0.02), 0)])
+def test_a_failed_shoot_does_not_return_as_its_bud_alone(bud):
+    pipe = pipeline(retry_delay=60.0)
+    pipe.failed(ids(settled(pipe, [WHOLE]))[0])
+    assert not settled(pipe, [bud], first=20).picks
+    assert not settled(pipe, [bud], first=50).picks
+
+
+def test_a_stub_stays_where_it_was_cut_when_the_standard_changes():
+    pipe = pipeline(pick_standard="1")
+    pipe.picked(ids(settled(pipe, [Shoot((0, 0, 0), 3, internode=0.02)]))[0])
+    pipe.settings = replace(pipe.settings, pick_standard="")
+    assert not settled(pipe, [Shoot((0, 0, 0), 1, internode=0.025)], first=3).picks

@@ -18,9 +18,9 @@ from rclpy.utilities import remove_ros_args
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.options import updated
+from tea_perception.core.parameter_files import ROS_PREFIXES
 
 T = TypeVar("T")
-_ROS_PREFIXES = ("qos_overrides", "start_type_")
 
 
 class Parameters(Generic[T]):
@@ -43,7 +43,7 @@ class Parameters(Generic[T]):
             p.name: p.value
             for p in parameters
             if p.name in self._specs
-            or not (self._node.has_parameter(p.name) or p.name.startswith(_ROS_PREFIXES))
+            or not (self._node.has_parameter(p.name) or p.name.startswith(ROS_PREFIXES))
         }
 
     def _change(self, parameters: Iterable[Parameter]) -> SetParametersResult:

@@ -16,15 +16,18 @@ from tf2_msgs.msg import TFMessage
 from tea_perception.core.errors import InputError
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
+from tea_perception.output.checks import figures
 from tea_perception.picking.picks import Result
 from tea_perception.pipeline import Pipeline
 from tea_perception.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from tea_perception.ros.common.inputs import Input, image_input, why_silent
+from tea_perception.ros.picking.lateness import refuse_late
 from tea_perception.ros.picking.meters import Meter
 from tea_perception.ros.picking.outputs import Outputs
 from tea_perception.ros.picking.summary import summary
 from tea_perception.ros.replay.link import Follower
 from tea_perception.settings import Settings
+from tea_perception.streams.calibrations import for_images, reading_of
 from tea_perception.streams.feed import Feed
 from tea_perception.streams.intake import Intake
 from tea_perception.streams.messages import Message, stamp_of
@@ -51,6 +54,7 @@ class Watch:
         self._frame_id = settings().target_frame
         self._verdict, self._verdict_at = (WARN, "waiting for the first frame"), time.monotonic()
         self._last: dict[str, object] = {}
+        self._readings: dict[str, str] = {}
         self._ended = False
         """Whether no image has come since a recording's end."""
 
@@ -105,7 +109,9 @@ class Watch:
         self._replay.confirm(name)
 
     def _info(self, name: str, message: Message) -> None:
-        self._feed.add_info(INFOS[name], message)
+        topic, rectified = self._images[INFOS[name]].topic, self._settings().rectified
+        self._feed.add_info(INFOS[name], for_images(message, topic, rectified))
+        self._readings[f"{name}, read as"] = reading_of(message, topic, rectified)
         self._replay.confirm(name)
 
     def _transforms(self, name: str, message: TFMessage) -> None:
@@ -155,6 +161,8 @@ class Watch:
 
     def _pick(self, frame: Frame, started: float) -> None:
         settings = self._pipeline.settings = self._settings()
+        if not self._replay.in_lockstep:
+            refuse_late(self._node, frame.stamp_ns, settings.max_delay)
         result = self._pipeline.process(frame)
         self._outputs.publish(result, frame)
         self._results.tick(frame.stamp_ns)
@@ -163,11 +171,14 @@ class Watch:
             "shoots": len(result.shoots),
             "picks": len(result.picks),
             **{f"withheld: {reason}": count for reason, count in result.withheld.items()},
+            **figures(result.checks),
             "skew, ms": f"{self._feed.skew_ns / 1e6:.1f}",
             "processing, ms": f"{1000 * (time.perf_counter() - started):.1f}",
             "delay, ms": f"{(self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6:.1f}",
         }
-        if result.picks or frame.has_depth(settings.min_depth):
+        if result.checks.fault:
+            self._judge(ERROR, str(result.checks.fault))
+        elif result.picks or frame.has_depth(settings.min_depth):
             self._judge(OK, summary(result))
         else:
             self._judge(
@@ -217,4 +228,6 @@ class Watch:
             values["output, Hz"] = f"{self._results.rate_hz:.1f}"
             dropped = {f"missed: {name}": meter.missed for name, meter in self._meters.items()}
             dropped |= {f"dropped: {reason}": n for reason, n in self._feed.dropped.items()}
-            self._diagnostics.report(*self._verdict, {**values, **self._last, **dropped})
+            self._diagnostics.report(
+                *self._verdict, {**values, **self._readings, **self._last, **dropped}
+            )

@@ -1,0 +1,1 @@
+"""Whether colour, depth and the transforms tell one story."""

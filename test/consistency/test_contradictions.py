@@ -1,0 +1,177 @@
+"""The bundled row and the shipped model, while camera, odometry or scene go wrong."""
+
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pytest
+from scipy.spatial.transform import Rotation
+
+from support.commands import json_lines, run
+from support.recordings import write_folder
+from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Settings, open_source
+from tea_perception.consistency.monitor import Monitor
+from tea_perception.simulation.mishaps import CONTRADICTIONS, slipped, with_hand
+from tea_perception.simulation.truth import Truth
+from tea_perception.sources.looping import back_and_forth
+from tea_perception.sources.opening import BUNDLED
+
+SETTINGS = Settings(target_frame="world", min_good_cut=0.5, max_attempts=1)
+WORDS = {
+    "frozen camera": "the camera is frozen",
+    "frozen depth": "depth is frozen",
+    "stalled odometry": "fixed to the ground",
+    "half depth": "depth's scale is wrong",
+    "depth aside": "depth lies 20 px beside",
+}
+
+
+@pytest.fixture(scope="module")
+def frames():
+    return list(islice(back_and_forth(list(open_source(BUNDLED, SETTINGS))), 24))
+
+
+@pytest.fixture(scope="module")
+def detect(detector):
+    found = {}
+
+    def remembered(rgb, threshold):
+        if (key := rgb[::8, ::8].tobytes()) not in found:
+            found[key] = detector(rgb, threshold)
+        return found[key]
+
+    return remembered
+
+
+class Robot:
+    def __init__(self, detect, calibration):
+        self.pipeline = Pipeline(SETTINGS, detect=detect, calibration=calibration)
+        self.stamp_ns = 10**12
+
+    def feed(self, frames):
+        results = []
+        for frame in frames:
+            self.stamp_ns += 10**8
+            results.append(self.pipeline.process(replace(frame, stamp_ns=self.stamp_ns)))
+        return results
+
+    def give_up(self, picks):
+        for pick in picks:
+            self.pipeline.failed(pick.id)
+        return np.array([pick.position for pick in picks])
+
+
+@pytest.fixture
+def robot(detect, detector):
+    return Robot(detect, detector.info.calibration)
+
+
+def offered_near(places, result):
+    return [p for p in result.picks if np.linalg.norm(places - p.position, axis=1).min() < 0.004]
+
+
+@pytest.mark.parametrize("name", CONTRADICTIONS)
+def test_a_contradiction_empties_the_list_names_itself_and_passes(robot, frames, name):
+    before = robot.feed(frames[:4])[-1].picks
+    places = robot.give_up(before[::2])
+    during = robot.feed(CONTRADICTIONS[name](frame, frames[3]) for frame in frames[4:11])
+    assert not any(result.picks for result in during[4:])
+    assert WORDS[name] in str(during[4].checks.fault)
+    assert during[-1].withheld.keys() == {"inconsistent"}
+
+    after = robot.feed(frames[11:20])[-1]
+    assert not after.checks.fault and not offered_near(places, after)
+    assert len({pick.id for pick in after.picks} & {pick.id for pick in before}) >= 2
+
+
+@pytest.mark.parametrize("name", ["stalled odometry", "half depth", "depth aside"])
+def test_input_that_is_wrong_from_the_start_is_found_out_too(robot, frames, name):
+    results = robot.feed(CONTRADICTIONS[name](frame, frames[0]) for frame in frames[:7])
+    assert not any(result.picks for result in results[5:])
+    assert WORDS[name] in str(results[-1].checks.fault)
+
+
+@pytest.mark.parametrize("name", ["frozen camera", "half depth"])
+def test_a_fault_of_the_camera_does_not_end_because_the_robot_stops(robot, frames, name):
+    wrong = [CONTRADICTIONS[name](frame, frames[0]) for frame in frames[:6]]
+    assert robot.feed(wrong + wrong[-1:] * 8)[-1].checks.fault
+
+
+@pytest.mark.parametrize("shown", [(0, 5, 10), (0, 1, 3, 4, 7)], ids=["2 Hz", "uneven"])
+def test_lost_frames_do_not_hide_a_frozen_camera(frames, shown):
+    monitor = Monitor()
+    for index in shown:
+        monitor.update(CONTRADICTIONS["frozen camera"](frames[index], frames[0]), SETTINGS)
+    assert "frozen" in str(monitor.fault)
+
+
+@pytest.mark.parametrize("yaw_deg", [0, 4])
+def test_picks_ids_and_feedback_follow_a_slip_of_the_odometry(robot, frames, yaw_deg):
+    before = robot.feed(frames[:5])[-1].picks
+    robot.give_up(before[::2])
+    slip = Pose(
+        Rotation.from_euler("z", yaw_deg, degrees=True).as_matrix(), np.array([0.015, 0, 0])
+    )
+    frame = replace(frames[4], target=Placement("world", slip @ frames[4].target.pose))
+    after = robot.feed([frame] * 3)[-1]
+    assert after.checks.slips == 1 and not after.checks.fault
+    assert not {pick.id for pick in after.picks} & {pick.id for pick in before[::2]}
+    kept = {pick.id: pick.position for pick in after.picks}
+    errors = [np.linalg.norm(kept[p.id] - slip.apply(p.position)) for p in before if p.id in kept]
+    assert len(errors) >= len(before) // 3 and np.median(errors) < 0.001
+    assert len(after.picks) < len(before)
+
+
+def test_a_hand_withdraws_the_pick_behind_it_and_is_no_contradiction(robot, frames):
+    first = robot.feed(frames[:4])[-1].picks[0]
+    (after,) = robot.feed([with_hand(frames[3], first.position)])
+    assert after.picks and first.id not in {pick.id for pick in after.picks}
+
+
+def test_sound_input_raises_no_alarm_with_pose_noise_or_at_a_standstill(robot, frames):
+    rng = np.random.default_rng(0)
+    noisy = [slipped(frame, rng.normal(0, 0.002, 3)) for frame in frames[:14] + frames[13:14] * 6]
+    results = robot.feed(noisy)
+    assert all(result.picks for result in results[2:])
+    assert results[-1].checks.residual_m < 0.012
+
+
+@pytest.mark.parametrize(("tf_share", "alarm"), [(1.0, False), (0.0, True), (-1.0, True)])
+def test_a_slow_drift_shows_at_thirty_hertz_too(frames, tf_share, alarm):
+    """A photograph on a wall goes by at 15 mm/s: a pixel a frame."""
+    camera, monitor = Camera(640, 360, 600.0, 600.0, 320.0, 180.0), Monitor()
+    for index in range(75):
+        rgb = frames[0].rgb[200:560, 300 + index : 940 + index]
+        depth = np.full(rgb.shape[:2], 0.3 + 1e-6 * index, np.float32)
+        target = Placement("world", Pose(np.eye(3), np.array([0.0005 * index * tf_share, 0, 0])))
+        monitor.update(Frame(rgb, depth, camera, index * 10**9 // 30, "optical", target), SETTINGS)
+    assert bool(monitor.fault) == alarm
+
+
+@pytest.mark.parametrize(("aside_px", "alarm"), [(0, False), (20, True)])
+def test_real_depth_is_found_to_lie_on_its_colour_image_or_beside_it(real_data, aside_px, alarm):
+    (frame,), monitor = open_source(real_data / "tea-rgbd"), Monitor()
+    frame = replace(frame, depth_m=np.roll(frame.depth_m, aside_px, 0))
+    for index in range(2):
+        monitor.update(replace(frame, stamp_ns=index * 10**8), Settings())
+    assert bool(monitor.fault) == alarm
+
+
+def test_pick_names_shoots_of_an_impossible_size_in_a_single_frame(tmp_path, row_frame, capsys):
+    folder = write_folder(tmp_path / "near", [replace(row_frame, depth_m=row_frame.depth_m / 4)])
+    (tmp_path / "p.yaml").write_text("min_depth: 0.01")
+    run("pick", folder, "--untracked", "--params", tmp_path / "p.yaml", "--json", tmp_path / "out")
+    (line,) = json_lines(tmp_path / "out")
+    assert not line["picks"] and "depth's unit and scale" in line["fault"]
+    assert "in 1 of 1 frames, buds measure" in capsys.readouterr().err
+
+
+def test_pick_sums_up_the_residual_and_depths_scale(capsys):
+    run("pick", BUNDLED, "--target-frame", "world")
+    figures = dict(
+        part.split(": ") for part in capsys.readouterr().out.splitlines()[-1].split("; ")
+    )
+    assert float(figures["motion residual, mm"]) < 5
+    assert float(figures["depth scale"]) == pytest.approx(
+        1 + Truth.read(BUNDLED).depth_bias, abs=0.008
+    )
