@@ -10,6 +10,8 @@
     pick_standard: ""
     # The least chance of a good cut. Lower gives more picks, and worse ones.
     min_good_cut: 0.75
+    # The most shoots read in a frame, best first. More gives more picks, and takes longer.
+    max_readings: 32
 
     # The tool.
     tool_tolerance: 0.01

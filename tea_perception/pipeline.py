@@ -143,7 +143,7 @@ class Pipeline:
 
 def load_detector(settings: Settings) -> Detector:
     """Return the model that the settings name, if it can place cuts."""
-    detector = Detector(settings.model, settings.device, settings.threads)
+    detector = Detector(settings.model, settings.device, settings.threads, settings.max_readings)
     if missing := {"keypoints", "mask"} - set(detector.info.trained_heads):
         raise InputError(
             f"{settings.model} was never taught its {' or '.join(sorted(missing))}, so it can "

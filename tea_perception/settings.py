@@ -19,6 +19,9 @@ class Settings:
     device: str = option("cpu", "Where the network runs.", choices=DEVICES)
     threads: int = option(2, "CPU threads of the network.", 1, 256)
     threshold: float = option(0.0, "Least score of a detection. 0: the model's.", 0, 1, live=True)
+    max_readings: int = option(
+        32, "The most shoots that the close reader reads in one frame.", 1, 2000
+    )
 
     target_frame: str = option(
         "", "Ground-fixed frame in which picks are fused and given. Empty: the camera's, unfused."
