@@ -1,23 +1,41 @@
 """Graded tea shoots and 3D cut poses from RGB-D."""
 
-from tea_perception.core.errors import InputError
-from tea_perception.frames.camera import Camera
-from tea_perception.frames.frame import Frame, Placement
-from tea_perception.frames.pose import Pose
-from tea_perception.picking.picks import Pick, Result
-from tea_perception.pipeline import Pipeline
-from tea_perception.settings import Settings
-from tea_perception.sources.opening import open_source
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "Camera",
-    "Frame",
-    "InputError",
-    "Pick",
-    "Pipeline",
-    "Placement",
-    "Pose",
-    "Result",
-    "Settings",
-    "open_source",
-]
+if TYPE_CHECKING:
+    from tea_perception.core.errors import InputError as InputError
+    from tea_perception.frames.camera import Camera as Camera
+    from tea_perception.frames.frame import Frame as Frame
+    from tea_perception.frames.frame import Placement as Placement
+    from tea_perception.frames.pose import Pose as Pose
+    from tea_perception.picking.picks import Pick as Pick
+    from tea_perception.picking.picks import Result as Result
+    from tea_perception.pipeline import Pipeline as Pipeline
+    from tea_perception.settings import Settings as Settings
+    from tea_perception.sources.opening import open_source as open_source
+
+# Each is imported on first use, so that no command or node loads what only another needs.
+_HOMES = {
+    "Camera": "frames.camera",
+    "Frame": "frames.frame",
+    "InputError": "core.errors",
+    "Pick": "picking.picks",
+    "Pipeline": "pipeline",
+    "Placement": "frames.frame",
+    "Pose": "frames.pose",
+    "Result": "picking.picks",
+    "Settings": "settings",
+    "open_source": "sources.opening",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

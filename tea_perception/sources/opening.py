@@ -8,7 +8,6 @@ from tea_perception.frames.frame import Frame
 from tea_perception.frames.image_files import IMAGE_SUFFIXES, UNREAD_SUFFIXES
 from tea_perception.frames.video_files import is_video
 from tea_perception.settings import Settings
-from tea_perception.sources.bag import read_bag
 from tea_perception.sources.bag_parts import METADATA, storage_files
 from tea_perception.sources.folder import is_frame_folder, read_folder
 
@@ -32,6 +31,9 @@ def open_source(
     path, settings = locate_source(source), settings or Settings()
     if is_frame_folder(path):
         return read_folder(path, settings)
+    # Its message types take a quarter of a command's start to load.
+    from tea_perception.sources.bag import read_bag
+
     return read_bag(path, settings, color_topic, depth_topic, tf_topic)
 
 
