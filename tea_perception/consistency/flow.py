@@ -1,6 +1,7 @@
 """How the scene moved between two glimpses, by colour and depth, against what tf says."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -32,7 +33,7 @@ class Step:
     depth_ratio: float
     """The change of their measured depth, over that which their spacing in the image implies."""
 
-    @property
+    @cached_property
     def residual(self) -> Floats:
         """(3,): how far the scene has moved in a frame in which it should stand still."""
         return np.median(self.after - self.before, 0)
@@ -42,7 +43,7 @@ class Step:
         """(3,): how far tf says that the camera has moved past the scene."""
         return np.median(self.carried - self.before, 0)
 
-    @property
+    @cached_property
     def moved_m(self) -> float:
         """How far a typical point has moved, which unlike `residual` shows a turn too."""
         return float(np.median(length(self.after - self.before)))

@@ -34,7 +34,10 @@ class Glimpse:
         camera = full.cropped((0, 0, full.width, full.height), (step, step))
         rows, columns = camera.height * step, camera.width * step
         grey = cv2.cvtColor(frame.rgb[:rows, :columns], cv2.COLOR_RGB2GRAY)
-        grey = cv2.resize(grey, (camera.width, camera.height), interpolation=cv2.INTER_AREA)
+        # OpenCV halves an image several times faster than it shrinks one by any other factor.
+        for factor in (2, 1) if step % 2 == 0 else (1,):
+            size = factor * camera.width, factor * camera.height
+            grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
         depth = frame.depth_m[step // 2 : rows : step, step // 2 : columns : step].astype(
             np.float32
         )

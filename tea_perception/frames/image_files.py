@@ -22,6 +22,7 @@ MAX_PHOTOGRAPH_PIXELS = 80_000_000
 _CONVERT = "HEIC, AVIF, GIF and raw photographs are not read; convert them to JPEG or PNG."
 _log = logging.getLogger(__name__)
 _EXIF_ORIENTATION = 274
+_BAND_ROWS = 128
 
 
 def images_in(
@@ -58,7 +59,10 @@ def picture_stems(folder: Path, sources: Iterable[Path]) -> dict[Path, str]:
 def open_image(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Image.Image:
     """Return the decoded image, turned upright as its EXIF data asks."""
     with _opened(path, max_pixels) as image:
-        return ImageOps.exif_transpose(image)
+        image.load()
+        # Pillow would copy even one that is upright already.
+        turned = image.getexif().get(_EXIF_ORIENTATION, 1) != 1
+        return ImageOps.exif_transpose(image) if turned else image
 
 
 def upright_size(path: Path) -> tuple[int, int]:
@@ -73,7 +77,12 @@ def read_rgb(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Pixels:
     image = open_image(path, max_pixels)
     if image.mode.startswith(("I", "F")):
         raise InputError(f"{path} has one 16- or 32-bit channel, like depth; it is no colour image")
-    return np.asarray(image.convert("RGB"))
+    # Converted whole, a large photograph would be held four times over.
+    rgb = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _BAND_ROWS):
+        band = image.crop((0, top, image.width, min(top + _BAND_ROWS, image.height)))
+        rgb[top : top + _BAND_ROWS] = np.asarray(band.convert("RGB"))
+    return rgb
 
 
 def write_rgb(path: Path, rgb: Pixels) -> None:
