@@ -150,7 +150,8 @@ def test_a_stall_of_the_transforms_is_bridged_only_for_a_camera_that_stood(bag, 
 
 
 def test_a_recorded_simulator_reset_gives_new_ids(bag):
-    twice = records() + [(topic, ns + 10**9, message) for topic, ns, message in records()]
+    before = records([view(index=100 + index, x=0.004 * index) for index in range(4)])
+    twice = before + [(topic, ns + 20 * 10**9, message) for topic, ns, message in records()]
     pipe = pipeline()
     ids = [{p.id for p in pipe.process(frame).picks} for frame in open_source(bag(twice), WORLD)]
     assert len(ids[3]) == len(ids[-1]) == 3
