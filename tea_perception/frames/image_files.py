@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image, ImageOps
+from PIL.TiffImagePlugin import IMAGELENGTH, IMAGEWIDTH
 
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError, some_of
@@ -59,17 +60,19 @@ def picture_stems(folder: Path, sources: Iterable[Path]) -> dict[Path, str]:
 def open_image(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Image.Image:
     """Return the decoded image, turned upright as its EXIF data asks."""
     with _opened(path, max_pixels) as image:
-        image.load()
         # Pillow would copy even one that is upright already.
-        turned = image.getexif().get(_EXIF_ORIENTATION, 1) != 1
+        turned = _orientation(image) != 1
+        image.load()
         return ImageOps.exif_transpose(image) if turned else image
 
 
 def upright_size(path: Path) -> tuple[int, int]:
     """Return the width and height that `open_image` would give."""
     with _opened(path) as image:
-        on_its_side = image.getexif().get(_EXIF_ORIENTATION) in (5, 6, 7, 8)
-        return (image.height, image.width) if on_its_side else image.size
+        # Newer Pillows turn a TIFF's size by themselves, so take the stored one.
+        tags = getattr(image, "tag_v2", {})
+        width, height = tags.get(IMAGEWIDTH, image.width), tags.get(IMAGELENGTH, image.height)
+        return (height, width) if _orientation(image) in (5, 6, 7, 8) else (width, height)
 
 
 def read_rgb(path: Path, max_pixels: int = MAX_PHOTOGRAPH_PIXELS) -> Pixels:
@@ -90,6 +93,11 @@ def write_rgb(path: Path, rgb: Pixels) -> None:
     _, encoded = cv2.imencode(path.suffix, cv2.cvtColor(rgb, cv2.COLOR_RGB2BGR))
     with replacing(path) as scratch:
         scratch.write_bytes(encoded.tobytes())
+
+
+def _orientation(image: Image.Image) -> int:
+    """By the header alone: a PNG's own `getexif` would decode every pixel."""
+    return int(Image.Image.getexif(image).get(_EXIF_ORIENTATION, 1))
 
 
 @contextmanager

@@ -43,7 +43,7 @@ def start(folder: Path | None, plan: Plan, info: ModelInfo) -> Path:
     if recipe.reader:
         network.reader = CloseReader(recipe.reader)
     parts = dict.fromkeys(("network", "average"), network.state_dict())
-    if "keypoints" in set(info.trained_heads) - TEACHINGS[info.task].heads(splits):
+    if set(info.trained_heads) - TEACHINGS[info.task].heads(splits):
         parts["memory"] = network.state_dict()
     first = Checkpoint(plan, plan.info_after(info, splits), 0, parts | {"optimiser": {}})
     with joined() as team:

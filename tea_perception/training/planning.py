@@ -10,7 +10,7 @@ from tea_perception.labels.classes import Collector
 from tea_perception.labels.layouts import LAYOUTS
 from tea_perception.models.catalogue import ARCHITECTURES, SHOOT_ARCHITECTURE, Task
 from tea_perception.models.model_info import ModelInfo
-from tea_perception.models.weights import load_network
+from tea_perception.models.weights import read_tensors
 from tea_perception.training.plan import Plan, Source
 from tea_perception.training.recipe import SHAPE_OPTIONS, recipe_from
 from tea_perception.training.tasks import TEACHINGS, Teaching
@@ -49,7 +49,7 @@ def plan_run(
     """
     architecture = ARCHITECTURES[network or SHOOT_ARCHITECTURE]
     if initial := initial or (None if preset else architecture.weights):
-        _, info = load_network(initial)
+        info = ModelInfo.from_metadata(read_tensors(initial)[1], initial)
         if network not in (None, info.architecture):
             raise InputError(f"{initial} is a model of {info.architecture}, not of {network}")
         _refuse_unused(info.architecture, TEACHINGS[info.task], sources, given)

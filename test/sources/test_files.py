@@ -95,10 +95,11 @@ def test_a_broken_folder_names_the_file(tmp_path, name, content, words):
 
 
 @pytest.mark.parametrize(("orientation", "turns"), [(3, 2), (6, 1), (8, 3)])
-def test_a_turned_phone_photograph_is_read_upright(tmp_path, orientation, turns):
+@pytest.mark.parametrize("name", ["茶 芽.PNG", "a.tif"])
+def test_a_turned_phone_photograph_is_read_upright(tmp_path, orientation, turns, name):
     upright, exif = view().rgb, Image.Exif()
     exif[274] = orientation
-    Image.fromarray(np.rot90(upright, turns)).save(path := tmp_path / "茶 芽.PNG", exif=exif)
+    Image.fromarray(np.rot90(upright, turns)).save(path := tmp_path / name, exif=exif)
     np.testing.assert_array_equal(read_rgb(path), upright)
     assert upright_size(path) == (640, 360)
 
