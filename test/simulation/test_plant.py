@@ -56,10 +56,10 @@ def test_the_sensor_loses_most_of_a_thin_stem():
 
 
 @pytest.mark.parametrize(
-    "views", [(), ("--sensor", "d405"), ("--close-ups",)], ids=["any", "a sensor's", "close"]
+    "views", [(10,), (2, "--sensor", "d405"), (2, "--close-ups")], ids=["any", "sensor", "close"]
 )
 def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_path, views):
-    run("simulate", tmp_path, "--images", 4, *views)
+    run("simulate", tmp_path, "--images", *views)
     images = read_split(tmp_path, "train")
     with pytest.raises(InputError, match="seed"):
         Scenario(int(images[0].path.stem.partition("_")[0]))
