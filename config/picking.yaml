@@ -6,8 +6,10 @@
 
     # A frame fixed to the ground, such as odom. Empty leaves picks in the camera's frame, unfused.
     target_frame: ""
-    # "1", "1-1", "1-2" or "1-3". Empty takes each shoot whole.
+    # "1", "1-1", "1-2" or "1-3". Empty takes the surest cut of each shoot.
     pick_standard: ""
+    # false takes only the shoots that grew to that grade, and leaves longer ones.
+    trim: true
     # The least chance of a good cut. Lower gives more picks, and worse ones.
     min_good_cut: 0.75
     # The most shoots read in a frame, best first. More gives more picks, and takes longer.
@@ -25,6 +27,11 @@
     stereo_baseline: 0.018
     depth_bias: 0.01
     pose_noise: 0.0
+
+    # Second looks, for a camera on the wrist.
+    view_distance: 0.17
+    camera_radius: 0.03
+    max_looks: 3
 
     # reach_frame: arm_base_link
     # reach_min: [0.1, -0.4, -0.2]

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from tea_perception.frames.frame import Frame as Frame
     from tea_perception.frames.frame import Placement as Placement
     from tea_perception.frames.pose import Pose as Pose
+    from tea_perception.picking.counts import Counts as Counts
+    from tea_perception.picking.picks import Candidate as Candidate
     from tea_perception.picking.picks import Pick as Pick
     from tea_perception.picking.picks import Result as Result
     from tea_perception.pipeline import Pipeline as Pipeline
@@ -18,6 +20,8 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that no command or node loads what only another needs.
 _HOMES = {
     "Camera": "frames.camera",
+    "Candidate": "picking.picks",
+    "Counts": "picking.counts",
     "Frame": "frames.frame",
     "InputError": "core.errors",
     "Pick": "picking.picks",

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -22,13 +23,15 @@ from tea_perception.frames.frame import Frame
 from tea_perception.locating.locate import locate
 from tea_perception.locating.upright import detect_upright
 from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
-from tea_perception.picking.choose import Chooser
-from tea_perception.picking.picks import Checks, Result
+from tea_perception.picking.choose import Choice, Chooser
+from tea_perception.picking.counts import Counts
+from tea_perception.picking.picks import Checks, Result, Target, no_view
 from tea_perception.settings import Settings
 from tea_perception.tracking.tracker import Tracker
 
 _log = logging.getLogger(__name__)
 
+T = TypeVar("T", bound=Target)
 Detect = Callable[[Pixels, float], Shoots]
 """Maps RGB and a threshold (0 for the model's own) to shoots with keypoints and a mask."""
 
@@ -76,37 +79,50 @@ class Pipeline:
         with self._timed("check"):
             if shift := self._monitor.update(frame, settings):
                 self._tracker.follow(shift)
+                self._chooser.scout.follow(shift)
             fault = self._monitor.fault or impossible_size(sightings, frame.stamp_ns)
         if fault:
             self._tracker.doubt(fault.since_ns)
+            self._chooser.scout.doubt(fault.since_ns)
         if held := bool(fault or self._monitor.suspicious):
             sightings = sightings[np.empty(0, int)]
         with self._timed("track"):
             tracks = self._tracker.update(sightings, frame, settings, self._chooser.pins())
         with self._timed("choose"):
-            picks, withheld = self._chooser.choose(tracks, frame, settings)
-        if ahead_ns := self._timeline.ahead_ns:
-            picks = tuple(replace(p, seen_ns=max(p.seen_ns - ahead_ns, 0)) for p in picks)
-        withheld[Reason.TOO_FAR] = len(shoots) - len(sightings)
+            choice = self._chooser.choose(tracks, frame, settings, trusted=not held)
+        choice.withheld[Reason.TOO_FAR] = len(shoots) - len(sightings)
         if held:
-            picks, withheld = (), Counter({Reason.INCONSISTENT: len(shoots)})
+            choice = Choice((), (), Counter({Reason.INCONSISTENT: len(shoots)}), no_view)
         return Result(
             stamp_ns,
             frame_id,
-            picks,
+            self._restamped(choice.picks),
             shoots,
-            by_name(withheld),
+            by_name(choice.withheld),
             settings.pick_standard,
-            self._checks(fault),
+            self._checks(fault, held),
+            candidates=self._restamped(choice.candidates),
+            counts=self.counts,
+            trim=settings.trim,
+            plan=choice.plan,
         )
 
+    @property
+    def counts(self) -> Counts:
+        """Harvested, missed and given-up shoots by grade, since the last reset."""
+        return self._chooser.counts
+
     def picked(self, pick_id: str) -> None:
-        """Retire a pick. Neither it nor the stub that it leaves is offered again."""
+        """Retire a pick. Its stub is never offered, and it returns only if it is seen to stand."""
         self._chooser.mark_picked(pick_id)
 
     def failed(self, pick_id: str) -> None:
         """Defer a pick by `retry_delay`, or give it up after `max_attempts`."""
         self._chooser.mark_failed(pick_id, self.settings)
+
+    def skip_view(self) -> None:
+        """Say that the camera cannot go to the next view. The next frame gives another place."""
+        self._chooser.scout.skip()
 
     def reset(self) -> None:
         """Forget every shoot. Ids are not used again."""
@@ -114,7 +130,13 @@ class Pipeline:
         self._chooser.reset()
         self._monitor, self._timeline, self._frame_id = Monitor(), Timeline(), ""
 
-    def _checks(self, fault: Fault | None) -> Checks:
+    def _restamped(self, targets: tuple[T, ...]) -> tuple[T, ...]:
+        """Return the sightings' times by the camera's clock, which may have been set back."""
+        if not (ahead_ns := self._timeline.ahead_ns):
+            return targets
+        return tuple(replace(t, seen_ns=max(t.seen_ns - ahead_ns, 0)) for t in targets)
+
+    def _checks(self, fault: Fault | None, held: bool) -> Checks:
         motion, scale = self._monitor.motion, self._tracker.depth_scale
         return Checks(
             fault=fault,
@@ -122,6 +144,7 @@ class Pipeline:
             slips=motion.slips,
             depth_scale=scale.ratio if scale.is_measured else None,
             sway_speed=self._tracker.sway.speed if self._tracker.sway.scatter else None,
+            held=held,
         )
 
     @contextmanager

@@ -77,6 +77,12 @@ class Settings:
         choices=("", *GRADES),
         live=True,
     )
+    trim: bool = option(
+        True,
+        "Whether longer shoots are cut to `pick_standard`. If not, only those that grew to it are "
+        "taken.",
+        live=True,
+    )
     cut_offset: float = option(
         0.003, "Least distance from the lowest node taken down to the cut, m.", 0, 0.05, live=True
     )
@@ -104,6 +110,16 @@ class Settings:
     )
     reach_max: tuple[float, float, float] = option(
         (_FAR, _FAR, _FAR), "Highest corner of the reach box, m.", -_FAR, _FAR, live=True
+    )
+
+    max_looks: int = option(
+        3, "Close looks after which a doubtful shoot is given up.", 1, 100, live=True
+    )
+    view_distance: float = option(
+        0.17, "From the next view to its shoots, if `min_depth` allows, m.", 0.05, 2, live=True
+    )
+    camera_radius: float = option(
+        0.03, "Of the ball round the next view that must have been seen free, m.", 0, 0.5, live=True
     )
 
     intake: str = option("builtin", "How the node turns messages into frames.", choices=INTAKES)

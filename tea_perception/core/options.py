@@ -27,6 +27,12 @@ def option(
     return field(default=default, metadata=metadata | {"live": live})
 
 
+def same_option(options: Any, name: str) -> Any:
+    """Return a field like that of another dataclass of options."""
+    spec = next(spec for spec in fields(options) if spec.name == name)
+    return field(default=spec.default, metadata=spec.metadata)
+
+
 def check_ranges(settings: Any) -> None:
     """Refuse a dataclass of options in which one has a wrong type or value."""
     for spec in fields(settings):

@@ -2,6 +2,9 @@
 
 from collections import Counter
 from enum import Enum
+from typing import Any
+
+from numpy.typing import NDArray
 
 
 class Reason(Enum):
@@ -19,9 +22,11 @@ class Reason(Enum):
     UNCONFIRMED = "unconfirmed", "hold the view for confirm_frames frames"
     GONE = "gone", "move on, since they are no longer there"
     DOUBLED = "doubled", "leave them, since another track speaks for each shoot"
+    STUB = "stub", "leave them, since each stem has been cut"
     GIVEN_UP = "given_up", "call tea/reset to have them offered again"
     DEFERRED = "deferred", "wait for retry_delay"
     BELOW_STANDARD = "below_standard", "let them grow, or lower pick_standard"
+    ABOVE_STANDARD = "above_standard", "leave them, or set trim"
     OUT_OF_REACH = (
         "out_of_reach",
         "move the base, or check reach_frame, reach_min and reach_max",
@@ -36,6 +41,12 @@ class Reason(Enum):
     )
     INCONSISTENT = "inconsistent", "wait a frame, or mend the fault that is named"
     BLIND = "blind", "back the camera off"
+    OUT_OF_VIEW = "out_of_view", "go to tea/next_view, to see them again"
+    UNCHECKED = "unchecked", "go to tea/next_view, to see whether they have gone"
+
+
+Reasons = NDArray[Any]
+"""A `Reason` for each shoot, or None where there is none."""
 
 
 def by_name(counts: Counter[Reason]) -> Counter[str]:

@@ -1,6 +1,10 @@
-"""The checks of the input, in words: for a frame, and over a recording."""
+"""The checks of the input and of the cuts, in words: for a frame, and over a recording."""
+
+from collections import Counter
 
 from tea_perception.consistency.faults import Cause
+from tea_perception.core.grades import GRADES
+from tea_perception.picking.counts import Counts
 from tea_perception.picking.picks import Checks
 
 
@@ -14,6 +18,16 @@ def figures(checks: Checks) -> dict[str, str]:
         "sway, mm/s": shown(checks.sway_speed, 1000, 0),
         "slips followed": str(checks.slips),
     }
+
+
+def count_figures(counts: Counts) -> dict[str, str]:
+    """Return each count as its total, and then by grade."""
+
+    def words(own: Counter[str]) -> str:
+        grades = ", ".join(f"{grade}: {own[grade]}" for grade in GRADES if own[grade])
+        return f"{own.total()} ({grades})" if grades else "0"
+
+    return {name.replace("_", " "): words(own) for name, own in vars(counts).items()}
 
 
 class Tally:

@@ -9,13 +9,17 @@ from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
-from tea_perception.picking.picks import Result
+from tea_perception.picking.picks import Result, Target
 
 GRADE_RGB = dict(
     zip(GRADES, [(255, 255, 255), (255, 214, 0), (0, 208, 255), (255, 110, 220)], strict=True)
 )
 _CUT_RGB = (255, 40, 40)
 _BOX_RGB = (255, 214, 0)
+_APPROACH_RGB = (255, 150, 0)
+_WITHHELD_RGB = (255, 190, 190)
+_ARROW_M = 0.015
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
 _SHIFT = 4
 
 
@@ -48,18 +52,55 @@ def drawable(classes: Sequence[str]) -> list[str]:
 
 
 def draw_picks(frame: Frame, result: Result) -> Pixels:
-    """Each cut in red, with its stem in its grade's colour, and its place in the order."""
+    """Each cut in red, with its stem in its grade's colour and an arrow for the tool's way in.
+
+    Its label is its place in the order, its grade, and the number in its id. A withheld shoot that
+    this frame shows has a ring, with that number and the reason.
+    """
     canvas, weight = frame.rgb.copy(), _weight(frame.rgb)
     to_camera = frame.output.pose.inverse()
+
+    def pixels(*points: Floats) -> Floats:
+        return frame.camera.project(to_camera.apply(np.stack(points))).clip(-1e4, 1e4)
+
+    for candidate in result.candidates:
+        if candidate.detection is not None:
+            (cut,) = pixels(candidate.position)
+            centre = cut.round().astype(int).tolist()
+            cv2.circle(canvas, centre, 5 * weight, _WITHHELD_RGB, weight, cv2.LINE_AA)
+            _text(canvas, f"{_tag(candidate)} {candidate.reason}", cut + 8 * weight, _WITHHELD_RGB)
     for number, pick in enumerate(result.picks, 1):
-        ends = np.stack([pick.position, pick.position + pick.axis * pick.length])
-        cut, tip = frame.camera.project(to_camera.apply(ends))
+        at = pick.position
+        cut, tip, tool = pixels(at, at + pick.axis * pick.length, at + pick.approach * _ARROW_M)
         if frame.camera.contains(cut):
             colour = GRADE_RGB[pick.grade]
-            _line(canvas, np.stack([cut, tip.clip(-1e4, 1e4)]), colour, weight)
+            _line(canvas, np.stack([cut, tip]), colour, weight)
+            tail, head = np.round([tool, cut + (tool - cut) / 6]).astype(int).tolist()
+            cv2.arrowedLine(canvas, tail, head, _APPROACH_RGB, 2 * weight, cv2.LINE_AA, 0, 0.25)
             _dot(canvas, cut, _CUT_RGB, 3 * weight)
-            _text(canvas, f"{number}: {pick.grade}", cut + 6 * weight, colour)
+            label = f"{number}: {pick.grade} {_tag(pick)}"
+            _text(canvas, label, cut + np.array([8, -6]) * weight, colour)
     return canvas
+
+
+def draw_dots(rgb: Pixels, xy: Floats, colour: tuple[int, ...]) -> Pixels:
+    canvas = rgb.copy()
+    for point in xy.clip(-1e4, 1e4):
+        _dot(canvas, point, colour, 5 * _weight(rgb))
+    return canvas
+
+
+def captioned(rgb: Pixels, caption: str) -> Pixels:
+    """Return the image under a strip with its caption."""
+    weight = _weight(rgb)
+    strip = np.full((56 * weight, *rgb.shape[1:]), 255, np.uint8)
+    origin = 12 * weight, 39 * weight
+    cv2.putText(strip, caption, origin, _FONT, weight, (0, 0, 0), 2 * weight, cv2.LINE_AA)
+    return np.vstack([strip, rgb])
+
+
+def _tag(target: Target) -> str:
+    return f"#{target.id.rpartition('-')[2]}"
 
 
 def _weight(rgb: Pixels) -> int:
@@ -85,6 +126,4 @@ def _text(canvas: Pixels, text: str, xy: Floats, colour: tuple[int, ...]) -> Non
     weight = _weight(canvas)
     for shift, fill in (weight, (0, 0, 0)), (0, colour):
         origin = (xy + shift).astype(int).tolist()
-        cv2.putText(
-            canvas, text, origin, cv2.FONT_HERSHEY_SIMPLEX, 0.42 * weight, fill, weight, cv2.LINE_AA
-        )
+        cv2.putText(canvas, text, origin, _FONT, 0.42 * weight, fill, weight, cv2.LINE_AA)

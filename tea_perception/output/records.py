@@ -11,7 +11,7 @@ from tea_perception.core.files import replacing
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import NS
-from tea_perception.picking.picks import Result
+from tea_perception.picking.picks import Pick, Result, Target
 
 Record = dict[str, Any]
 
@@ -32,28 +32,47 @@ def detection_record(image: Path, shoots: Shoots) -> Record:
 
 
 def pick_record(result: Result) -> Record:
-    picks = [
-        {
-            "id": pick.id,
-            "grade": pick.grade,
-            "seen": pick.seen,
-            "score": round(pick.score, 5),
-            "position": pick.position.round(6).tolist(),
-            "axis": pick.axis.round(6).tolist(),
-            "covariance": pick.covariance.ravel().round(12).tolist(),
-            "approach": pick.approach.round(6).tolist(),
-            "clearance": round(pick.clearance, 3),
-        }
-        for pick in result.picks
-    ]
-    stamp, withheld = result.stamp_ns / NS, dict(result.withheld)
+    """Return the part of a line of `pick --json` that a score needs."""
     return {
-        "stamp": stamp,
+        "stamp": result.stamp_ns / NS,
         "frame_id": result.frame_id,
         "standard": result.standard,
-        "picks": picks,
-        "withheld": withheld,
+        "trim": result.trim,
+        "picks": [pick_entry(pick) for pick in result.picks],
+        "withheld": dict(result.withheld),
         "fault": str(result.checks.fault or ""),
+    }
+
+
+def full_record(result: Result) -> Record:
+    """Return the whole line, with what to look at next."""
+    view = result.next_view
+    return pick_record(result) | {
+        "candidates": [_place(each) | {"reason": each.reason} for each in result.candidates],
+        "next_view": view
+        and {
+            "position": view.translation.round(6).tolist(),
+            "orientation": view.xyzw.round(6).tolist(),
+        },
+    }
+
+
+def pick_entry(pick: Pick) -> Record:
+    return _place(pick) | {
+        "axis": pick.axis.round(6).tolist(),
+        "covariance": pick.covariance.ravel().round(12).tolist(),
+        "approach": pick.approach.round(6).tolist(),
+        "clearance": round(pick.clearance, 3),
+    }
+
+
+def _place(target: Target) -> Record:
+    return {
+        "id": target.id,
+        "grade": target.grade,
+        "seen": target.seen,
+        "score": round(target.score, 5),
+        "position": target.position.round(6).tolist(),
     }
 
 

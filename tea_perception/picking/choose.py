@@ -1,25 +1,44 @@
-"""Which tracked shoots to offer, from which side, and in what order."""
+"""Which tracked shoots to offer, from which side and in what order, and which to look at again."""
 
 from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.core.arrays import Ints, dot
+from tea_perception.core.arrays import Bools, Ints, length
 from tea_perception.core.errors import InputError
-from tea_perception.core.grades import GRADES
-from tea_perception.core.reasons import Reason
+from tea_perception.core.reasons import Reason, Reasons
 from tea_perception.frames.frame import NS, Frame
+from tea_perception.frames.pose import Pose
 from tea_perception.models.calibration import Calibration
-from tea_perception.picking.approach import choose_approach, square_to
+from tea_perception.picking.approach import choose_approach
+from tea_perception.picking.counts import Counts
 from tea_perception.picking.cut import Cuts, place_cuts
+from tea_perception.picking.cut_check import SETTLING_NS, check_cuts
 from tea_perception.picking.ids import Ids
 from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.looking.doubts import DOUBTFUL, Doubts, doubts_of
+from tea_perception.picking.looking.scout import Scout
 from tea_perception.picking.objections import objections
 from tea_perception.picking.order import Route
-from tea_perception.picking.picks import Pick
+from tea_perception.picking.picks import Candidate, Pick, no_view
+from tea_perception.picking.targets import described
 from tea_perception.settings import Settings
 from tea_perception.tracking.pins import Pins
-from tea_perception.tracking.tracks import UNSEEN, Tracks
+from tea_perception.tracking.tracks import Tracks
+
+_NO_SHOOTS = np.array([Reason.GONE, Reason.DOUBLED, Reason.STUB])
+"""These are counted, but are no candidates."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    picks: tuple[Pick, ...]
+    candidates: tuple[Candidate, ...]
+    withheld: Counter[Reason]
+    """Of the shoots that were seen within `pick_lifetime`."""
+    plan: Callable[[], Pose | None]
 
 
 class Chooser:
@@ -31,52 +50,156 @@ class Chooser:
 
     def reset(self) -> None:
         self._ledger, self._route, self._now_ns = Ledger.blank(np.empty(0, int)), Route(), 0
+        self.scout, self._forgotten = Scout(), Counts()
         self._ids.reset()
 
+    @property
+    def counts(self) -> Counts:
+        return self._forgotten + Counts.of(self._ledger)
+
     def choose(
-        self, tracks: Tracks, frame: Frame, settings: Settings
-    ) -> tuple[tuple[Pick, ...], Counter[Reason]]:
-        """Return the picks in order, and how many shoots were withheld for each reason."""
+        self, tracks: Tracks, frame: Frame, settings: Settings, trusted: bool = True
+    ) -> Choice:
+        """A frame that is not `trusted` checks no cut, and is no look."""
         self._now_ns = frame.stamp_ns
-        self._ids.meet(tracks.number)
-        ledger = self._ledger = self._ledger.following(tracks.number)
+        ledger = self._follow(tracks)
+        watching = trusted and frame.target is not None
+        if watching and len(missed := check_cuts(tracks, ledger, frame, settings)):
+            self._defer(missed, settings)
         # In the camera's own frame, an earlier position means nothing.
         lifetime = settings.pick_lifetime if frame.target else 0.0
-        rows = np.flatnonzero(tracks.seen_within(lifetime, frame.stamp_ns) & ~ledger.picked)
-        cuts = place_cuts(tracks[rows], self._calibration, settings)
-        offered, withheld = np.ones(len(rows), bool), Counter[Reason]()
-        for reason, applies in objections(tracks, ledger, rows, cuts, frame, settings).items():
-            withheld[reason] = int(np.count_nonzero(offered & applies))
-            offered &= ~applies
-        rows, cuts = rows[offered], cuts[offered]
+        recent = tracks.seen_within(lifetime, frame.stamp_ns) & ~ledger.picked
+        rows = np.flatnonzero(recent)
+        cuts, reasons = self._assess(tracks, rows, frame, settings)
+        order = self._offer(tracks, rows, cuts, reasons, frame, settings)
+        picks = tuple(
+            Pick(**f) for f in described(tracks, ledger, rows[order], cuts[order], self._ids)
+        )
 
-        self._judge_approaches(rows, cuts, frame, settings)
-        clear = ledger.clearance[rows] >= settings.min_clearance
-        blind = not frame.has_depth(settings.min_depth)
-        withheld[Reason.OBSTRUCTED] = 0 if blind else int(np.count_nonzero(~clear))
-        rows, cuts = rows[clear], cuts[clear]
-        eye = frame.output.pose.translation
-        order = self._route.order(tracks.number[rows], cuts.position, ledger.clearance[rows], eye)
-        # This comes after the route, so that the picks return in the order that they had.
-        if blind:
-            withheld[Reason.BLIND] = len(clear)
-            return (), withheld
-        ledger.offered[rows], ledger.cut_from_bud[rows] = True, cuts.position - tracks.bud[rows]
-        return self._picks(tracks, rows[order], cuts[order]), withheld
+        count = len(rows)
+        if frame.target and len(others := self._remembered(tracks, ~recent, frame, settings)):
+            more, why = self._assess(tracks, others, frame, settings)
+            judged = ledger.approach[others].any(1)
+            blocked = judged & (ledger.clearance[others] < settings.min_clearance)
+            why[_offered(why) & blocked] = Reason.OBSTRUCTED
+            why[_offered(why)] = Reason.OUT_OF_VIEW
+            rows, cuts, reasons = np.r_[rows, others], Cuts.join([cuts, more]), np.r_[reasons, why]
+
+        def doubts() -> Doubts:
+            return doubts_of(tracks, ledger, rows, cuts, reasons, settings)
+
+        if watching:
+            self._count_look(tracks, doubts, frame, settings)
+        self._give_up(rows, cuts, reasons, settings)
+        return Choice(
+            picks,
+            self._candidates(tracks, rows, cuts, reasons),
+            Counter(filter(None, reasons[:count])),
+            self.scout.plan(doubts(), frame, settings) if watching else no_view,
+        )
 
     def mark_picked(self, pick_id: str) -> None:
-        self._ledger.picked[self._row_of(pick_id)] = True
+        ledger, row = self._ledger, self._row_of(pick_id)
+        if not ledger.picked[row]:
+            ledger.picked[row], ledger.reported_ns[row] = True, self._now_ns
+            ledger.found_again[row] = ledger.looks[row] = 0
+            self.scout.start_over()
 
     def mark_failed(self, pick_id: str, settings: Settings) -> None:
-        row = self._row_of(pick_id)
-        self._ledger.failures[row] += 1
-        self._ledger.deferred_until_ns[row] = self._now_ns + round(settings.retry_delay * NS)
+        self._defer(self._row_of(pick_id), settings)
 
     def pins(self) -> Pins:
-        """Return the stubs and the failed shoots, which must not come back as new ones."""
+        """Return the shoots that must not come back as new ones, with fresh attempts and looks."""
         ledger, picked = self._ledger, self._ledger.picked
-        return Pins(
-            ledger.number[ledger.answered], ledger.number[picked], ledger.cut_from_bud[picked]
+        kept = ledger.answered | (ledger.looks > 0)
+        return Pins(ledger.number[kept], ledger.number[picked], ledger.cut_from_bud[picked])
+
+    def _follow(self, tracks: Tracks) -> Ledger:
+        self._ids.meet(tracks.number)
+        old = self._ledger
+        counted = np.flatnonzero(old.answered | old.given_up)
+        if len(lost := counted[~np.isin(old.number[counted], tracks.number)]):
+            self._forgotten += Counts.of(old[lost])
+        self._ledger = old.following(tracks.number)
+        return self._ledger
+
+    def _assess(
+        self, tracks: Tracks, rows: Ints, frame: Frame, settings: Settings
+    ) -> tuple[Cuts, Reasons]:
+        cuts = place_cuts(tracks[rows], self._calibration, settings)
+        return cuts, objections(tracks, self._ledger, rows, cuts, frame, settings)
+
+    def _offer(
+        self,
+        tracks: Tracks,
+        rows: Ints,
+        cuts: Cuts,
+        reasons: Reasons,
+        frame: Frame,
+        settings: Settings,
+    ) -> Ints:
+        """Return which of the rows to list, in order. The others that had no reason get one."""
+        ledger, sure = self._ledger, np.flatnonzero(_offered(reasons))
+        self._judge_approaches(rows[sure], cuts[sure], frame, settings)
+        clearance, eye = ledger.clearance[rows], frame.output.pose.translation
+        reasons[sure[clearance[sure] < settings.min_clearance]] = Reason.OBSTRUCTED
+        own = np.flatnonzero(_offered(reasons))
+        own = own[
+            self._route.order(tracks.number[rows[own]], cuts.position[own], clearance[own], eye)
+        ]
+        # This comes after the route, so that the picks return in the order that they had.
+        if not frame.has_depth(settings.min_depth):
+            reasons[sure] = Reason.BLIND
+            return own[:0]
+        listed = rows[own]
+        ledger.offered[listed], ledger.grade[listed] = True, cuts.taken[own]
+        ledger.cut_from_bud[listed] = cuts.position[own] - tracks.bud[listed]
+        ledger.axis[listed] = cuts.axis[own]
+        return own
+
+    def _remembered(self, tracks: Tracks, among: Bools, frame: Frame, settings: Settings) -> Ints:
+        """Return the shoots that are known to stand near the camera, and the cuts to be checked."""
+        ledger = self._ledger
+        near = length(tracks.bud - frame.output.pose.translation) < settings.max_depth
+        standing = tracks.confirmed & ~tracks.gone & ~ledger.picked
+        return np.flatnonzero(among & near & (standing | (ledger.picked & ~ledger.harvested)))
+
+    def _count_look(
+        self, tracks: Tracks, doubts: Callable[[], Doubts], frame: Frame, settings: Settings
+    ) -> None:
+        ledger = self._ledger
+        settled = not (frame.stamp_ns - ledger.reported_ns[ledger.picked] <= SETTLING_NS).any()
+        if settled and (pose := self.scout.look(frame, settings)):
+            rows = self.scout.shown(doubts(), pose, frame.camera, settings)
+            ledger.looks[rows] += 1
+            ledger.look_from_bud[rows] = pose.translation - tracks.bud[rows]
+
+    def _give_up(self, rows: Ints, cuts: Cuts, reasons: Reasons, settings: Settings) -> None:
+        """No more views are spent on these. One that a later frame settles is still offered."""
+        ledger = self._ledger
+        spent = np.flatnonzero(ledger.looks[rows] >= settings.max_looks)
+        reasons[spent[np.isin(reasons[spent], np.array(DOUBTFUL))]] = Reason.GIVEN_UP
+        ledger.given_up[rows] = reasons == Reason.GIVEN_UP
+        unlisted = ~ledger.offered[rows]
+        ledger.grade[rows[unlisted]] = cuts.taken[unlisted]
+
+    def _defer(self, rows: Ints, settings: Settings) -> None:
+        ledger = self._ledger
+        ledger.picked[rows] = ledger.harvested[rows] = False
+        ledger.failures[rows] += 1
+        ledger.given_up[rows] = ledger.failures[rows] >= settings.max_attempts
+        ledger.deferred_until_ns[rows] = self._now_ns + round(settings.retry_delay * NS)
+        ledger.looks[rows] = 0
+        self.scout.replan()
+
+    def _candidates(
+        self, tracks: Tracks, rows: Ints, cuts: Cuts, reasons: Reasons
+    ) -> tuple[Candidate, ...]:
+        own = ~_offered(reasons) & ~np.isin(reasons, _NO_SHOOTS)
+        fields = described(tracks, self._ledger, rows[own], cuts[own], self._ids)
+        return tuple(
+            Candidate(**each, reason=reason.value)
+            for each, reason in zip(fields, reasons[own], strict=True)
         )
 
     def _row_of(self, pick_id: str) -> Ints:
@@ -100,26 +223,6 @@ class Chooser:
         ledger.approach[rows[turned]] = direction[turned] @ pose.rotation.T
         ledger.clearance[rows[judged]] = clearance[judged]
 
-    def _picks(self, tracks: Tracks, rows: Ints, cuts: Cuts) -> tuple[Pick, ...]:
-        ledger = self._ledger
-        approach = square_to(ledger.approach[rows], cuts.axis)
-        length_m = dot(tracks.places.keypoints[rows, 0] - cuts.position, cuts.axis)
-        detections = tracks.detection[rows].tolist()
-        return tuple(
-            Pick(
-                id=self._ids.of(tracks.number.item(row)),
-                grade=GRADES[cuts.taken.item(n)],
-                seen=GRADES[cuts.whole.item(n)],
-                score=cuts.chance.item(n),
-                position=cuts.position[n],
-                axis=cuts.axis[n],
-                covariance=cuts.covariance[n],
-                approach=approach[n],
-                clearance=ledger.clearance.item(row),
-                length=length_m.item(n),
-                radius=tracks.evidence.radius_m.item(row),
-                seen_ns=tracks.seen_ns.item(row),
-                detection=None if detections[n] == UNSEEN else detections[n],
-            )
-            for n, row in enumerate(rows.tolist())
-        )
+
+def _offered(reasons: Reasons) -> Bools:
+    return ~reasons.astype(bool)

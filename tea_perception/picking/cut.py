@@ -34,6 +34,8 @@ class Cuts(Rows):
     """The likeliest grade of the whole shoot."""
     chance: Floats
     """Of a good cut."""
+    suits: Floats
+    """The probability that the shoot has the leaves that the garden asks for."""
 
 
 def place_cuts(tracks: Tracks, calibration: Calibration, settings: Settings) -> Cuts:
@@ -45,6 +47,7 @@ def place_cuts(tracks: Tracks, calibration: Calibration, settings: Settings) -> 
     if settings.pick_standard:
         taken[:] = GRADES.index(settings.pick_standard)
     whole = (options.leaves.cumsum(1) < 0.5).sum(1)
+    suits = (options.exists if settings.trim else options.leaves)[rows, taken]
     return Cuts(
         position=options.position[rows, taken],
         axis=options.axis,
@@ -52,6 +55,7 @@ def place_cuts(tracks: Tracks, calibration: Calibration, settings: Settings) -> 
         taken=taken,
         whole=whole if settings.pick_standard else np.maximum(whole, taken),
         chance=chance[rows, taken],
+        suits=suits if settings.pick_standard else np.ones(len(rows)),
     )
 
 

@@ -1,4 +1,4 @@
-"""What choosing remembers of each track: its approach, and what a planner said of it."""
+"""What choosing remembers of each track: its approach, its looks, and what came of its cut."""
 
 from dataclasses import dataclass
 
@@ -18,10 +18,22 @@ class Ledger(Rows):
     failures: Ints
     deferred_until_ns: Ints
     picked: Bools
+    """Whether it was reported as picked, and has not been found standing since."""
+    reported_ns: Ints
+    found_again: Ints
+    """Sightings since that report, less the frames without one."""
+    harvested: Bools
     offered: Bools
     """Whether it has ever been listed."""
     cut_from_bud: Floats
     """(N, 3): where its cut was when it was last listed."""
+    axis: Floats
+    grade: Ints
+    """Of that cut; or of the likeliest, if it was given up before any."""
+    looks: Ints
+    look_from_bud: Floats
+    """(N, 3): where the camera was at the last of them."""
+    given_up: Bools
 
     @property
     def answered(self) -> Bools:
@@ -38,8 +50,16 @@ class Ledger(Rows):
             failures=np.zeros(count, int),
             deferred_until_ns=np.zeros(count, np.int64),
             picked=np.zeros(count, bool),
+            reported_ns=np.zeros(count, np.int64),
+            found_again=np.zeros(count, int),
+            harvested=np.zeros(count, bool),
             offered=np.zeros(count, bool),
             cut_from_bud=np.zeros((count, 3)),
+            axis=np.zeros((count, 3)),
+            grade=np.zeros(count, int),
+            looks=np.zeros(count, int),
+            look_from_bud=np.zeros((count, 3)),
+            given_up=np.zeros(count, bool),
         )
 
     def following(self, numbers: Ints) -> "Ledger":

@@ -1,16 +1,19 @@
 """What the pipeline hands to a planner."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from tea_perception.consistency.faults import Fault
 from tea_perception.core.arrays import Floats
 from tea_perception.detection.shoots import Shoots
+from tea_perception.frames.pose import Pose
+from tea_perception.picking.counts import Counts
 
 
 @dataclass(frozen=True, eq=False)
-class Pick:
-    """One cut, in metres, in the frame of its `Result`."""
+class Target:
+    """A tracked shoot and its best cut, in metres, in the frame of its `Result`."""
 
     id: str
     grade: str
@@ -38,6 +41,23 @@ class Pick:
     """Its row in the `shoots` of its `Result`, or None if that frame did not show it."""
 
 
+@dataclass(frozen=True, eq=False)
+class Pick(Target):
+    """A cut that can be made now."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate(Target):
+    """A shoot to look at, and not to cut. Its approach may never have been judged."""
+
+    reason: str = ""
+    """Why it is withheld."""
+
+
+def no_view() -> None:
+    """The plan of a result that has no doubts."""
+
+
 @dataclass(frozen=True)
 class Checks:
     """How well colour, depth and tf agree. What could not be measured is None."""
@@ -52,6 +72,8 @@ class Checks:
     """Measured depth over true. The picks are corrected for it."""
     sway_speed: float | None = None
     """Of the shoots, m/s."""
+    held: bool = False
+    """Whether the result was left empty: for the fault, or until the next frame clears a doubt."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,3 +89,17 @@ class Result:
     standard: str = ""
     """The `pick_standard` to which the picks were cut."""
     checks: Checks = field(default_factory=Checks)
+    candidates: tuple[Candidate, ...] = ()
+    """The shoots that are withheld, in view or remembered."""
+    counts: Counts = field(default_factory=Counts)
+    trim: bool = True
+    """Whether longer shoots were cut to the standard too."""
+    plan: Callable[[], Pose | None] = field(default=no_view, repr=False)
+
+    @property
+    def next_view(self) -> Pose | None:
+        """Where the camera's optical frame would settle most doubts. None if no view is worth it.
+
+        It is searched for only when it is read.
+        """
+        return self.plan()

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tea_perception.core.arrays import Floats, Ints, dot, length, unit
+from tea_perception.core.arrays import Bools, Floats, Ints, dot, length, unit
 from tea_perception.locating.sightings import Sightings
 from tea_perception.tracking.tracks import Tracks
 
@@ -15,15 +15,18 @@ _GATE = 16.0
 _SLACK_M = 0.002
 """Allowed beyond the covariance, for wind that has yet to be learned."""
 _UNCONFIRMED_COST = 4.0
+_SAME_BEARING_M, _SAME_RANGE_M, _SAME_SCORE = 0.004, 0.015, 0.6
+"""How nearly a sighting must repeat a shoot that was reported as cut. The last is a share."""
 
 
 def associate(
-    tracks: Tracks, seen: Sightings, sigmas: tuple[Floats, Floats], sway: Floats
+    tracks: Tracks, seen: Sightings, sigmas: tuple[Floats, Floats], sway: Floats, cut: Bools
 ) -> tuple[Ints, Ints]:
     """Return the rows of matched tracks and sightings, the likeliest pairs first.
 
     They are compared at the tip and the bud's base, which every grade has, and mainly by bearing.
-    `sway` is the variance of how far each track has moved.
+    `sway` is the variance of how far each track has moved. A track that is `cut` takes only its
+    very likeness, and not what its going has uncovered, but has the first claim to that.
     """
     if not len(tracks) or not len(seen):
         return np.empty(0, int), np.empty(0, int)
@@ -53,8 +56,15 @@ def associate(
     cost += 2 * np.log1p(along**2 / depth_variance / 2)
 
     allowed = (cost < _GATE) & (length(miss).min(2) < MAX_SIDESTEP_M)
+    slack_m = 2 * np.sqrt(sway[track])
+    same = length(miss).max(2) < _SAME_BEARING_M * (1 + seen.has_depth[:, None]) / 2 + slack_m
+    same &= ~seen.has_depth[:, None] | (np.abs(along) < _SAME_RANGE_M + slack_m)
+    same &= seen.score[:, None] > _SAME_SCORE * tracks.evidence.score[track]
+    allowed &= same | ~cut[track]
     sighting, track = np.nonzero(allowed)[0], track[allowed]
-    order = np.argsort(cost[allowed] + _UNCONFIRMED_COST * ~tracks.confirmed[track])
+    order = np.argsort(
+        cost[allowed] + _UNCONFIRMED_COST * ~tracks.confirmed[track] - _GATE * cut[track]
+    )
 
     partner: dict[int, int] = {}
     taken = set()

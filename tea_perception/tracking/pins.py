@@ -9,7 +9,7 @@ from tea_perception.core.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class Pins:
-    """Tracks, by number, that a planner has answered for."""
+    """Tracks, by number, that a planner has answered for or looked at."""
 
     kept: Ints
     """Not to be forgotten, however long the camera looks away."""

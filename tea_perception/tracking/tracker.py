@@ -59,7 +59,8 @@ class Tracker:
             tracks.move(Pose(np.eye(3), step))
 
         sway = self.sway.variance(now - tracks.seen_ns, settings.sway_speed)
-        rows, matched = associate(tracks, seen, (across_rad, along_m), sway)
+        cut = np.isin(tracks.number, pins.cut)
+        rows, matched = associate(tracks, seen, (across_rad, along_m), sway, cut)
         missed = np.ones(len(tracks), bool)
         missed[rows] = False
         tracks.detection[:] = UNSEEN
@@ -132,6 +133,7 @@ class Tracker:
         _store(tracks.evidence, rows, gather(views))
         tracks.body[rows] = np.where(seen.has_depth[:, None], seen.body, _top(places.keypoints))
         tracks.ray[rows], tracks.detection[rows] = seen.rays[:, 1], seen.detection
+        tracks.range_m[rows] = length(places.keypoints[:, 1] - seen.eye)
         tracks.sightings[rows] += 1
         tracks.seen_ns[rows], tracks.gone[rows] = now, False
 
@@ -178,6 +180,7 @@ class Tracker:
             evidence=_blank(_NO_EVIDENCE, count),
             body=tops.copy(),
             ray=np.zeros((count, 3)),
+            range_m=np.zeros(count),
             detection=np.full(count, UNSEEN),
             sway=np.zeros(count),
             mark=tops,

@@ -27,6 +27,8 @@ class Tracks(Rows):
     """(N, 3): the point on the shoot at which depth was last measured."""
     ray: Floats
     """(N, 3): the direction in which it was last seen."""
+    range_m: Floats
+    """From how far."""
     detection: Ints
     """Its row in the newest frame's `Shoots`, or `UNSEEN`."""
     sway: Floats

@@ -142,7 +142,7 @@ def test_choosing_and_feedback_leave_the_tracks_alone():
     ]:
         if isinstance(column, np.ndarray):
             column.flags.writeable = False
-    (first, second, third), _ = chooser.choose(tracks, frame, settings)
+    first, second, third = chooser.choose(tracks, frame, settings).picks
     chooser.mark_picked(first.id)
     chooser.mark_failed(second.id, settings)
-    assert [pick.id for pick in chooser.choose(tracks, frame, settings)[0]] == [third.id]
+    assert [pick.id for pick in chooser.choose(tracks, frame, settings).picks] == [third.id]

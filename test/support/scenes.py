@@ -65,9 +65,9 @@ def camera_pose(x=0.0):
     return Pose(rotation, np.array([x, 0, 0]) - 0.3 * rotation[:, 2])
 
 
-def view(shoots=THREE, index=0, x=0.0, *, placed=True, camera=CAMERA):
+def view(shoots=THREE, index=0, x=0.0, *, placed=True, camera=CAMERA, pose=None):
     """Return frame number `index`. Each shoot is a flat band 8 mm wide before a flat canopy."""
-    pose = camera_pose(x)
+    pose = pose or camera_pose(x)
     rgb = np.zeros((camera.height, camera.width, 3), np.uint8)
     depth = np.full(rgb.shape[:2], CANOPY_M, np.float32)
     rows = []

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Pose, TransformStamped
+from geometry_msgs.msg import Pose, PoseStamped, TransformStamped
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
@@ -25,8 +25,9 @@ from vision_msgs.msg import (
 )
 
 from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.frames import pose as rigid
 from tea_perception.frames.frame import NS
-from tea_perception.picking.picks import Pick
+from tea_perception.picking.picks import Candidate, Target
 from tea_perception.streams.messages import Message
 
 AXIS_SIGMA_RAD = 0.2
@@ -63,7 +64,7 @@ def detections_2d(
     return message
 
 
-def cut_poses(picks: Sequence[Pick]) -> list[Pose]:
+def cut_poses(picks: Sequence[Target]) -> list[Pose]:
     """z runs up the stem, and x points from the cut towards the clearest side."""
     if not picks:
         return []
@@ -80,11 +81,16 @@ def pose(position: Floats, xyzw: Floats) -> Pose:
     return message
 
 
-def detections_3d(head: Header, picks: Sequence[Pick], poses: Sequence[Pose]) -> Detection3DArray:
+def pose_stamped(head: Header, placed: rigid.Pose) -> PoseStamped:
+    return PoseStamped(header=head, pose=pose(placed.translation, placed.xyzw))
+
+
+def detections_3d(head: Header, picks: Sequence[Target], poses: Sequence[Pose]) -> Detection3DArray:
+    """The class of a pick is its grade, and that of a candidate the reason why it is withheld."""
     message = Detection3DArray(header=head)
     headers = {stamp: header(stamp, head.frame_id) for stamp in {pick.seen_ns for pick in picks}}
     for pick, cut in zip(picks, poses, strict=True):
-        result = _hypothesis(pick.grade, pick.score)
+        result = _hypothesis(pick.reason if isinstance(pick, Candidate) else pick.grade, pick.score)
         result.pose.pose = cut
         covariance = result.pose.covariance.reshape(6, 6)
         covariance[:3, :3] = pick.covariance

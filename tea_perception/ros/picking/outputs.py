@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from geometry_msgs.msg import PoseArray
+from geometry_msgs.msg import PoseArray, PoseStamped
 from rclpy.node import Node
 from sensor_msgs.msg import Image
 from vision_msgs.msg import Detection2DArray, Detection3DArray
@@ -18,6 +18,8 @@ from tea_perception.ros.picking.markers import pick_markers
 TOPICS = {
     "tea/picking_points": Detection3DArray,
     "tea/picking_poses": PoseArray,
+    "tea/candidates": Detection3DArray,
+    "tea/next_view": PoseStamped,
     "tea/detections": Detection2DArray,
     "tea/markers": MarkerArray,
     "tea/annotated": Image,
@@ -36,7 +38,12 @@ class Outputs:
         image_head = conversion.header(result.stamp_ns, frame.frame_id) if frame else head
         poses = cache(lambda: conversion.cut_poses(result.picks))
         shoots = result.shoots
+        # The first two go first, so that a planner has them when it acts on the picks.
         builders = {
+            "tea/next_view": lambda: (v := result.next_view) and conversion.pose_stamped(head, v),
+            "tea/candidates": lambda: conversion.detections_3d(
+                head, result.candidates, conversion.cut_poses(result.candidates)
+            ),
             "tea/picking_points": lambda: conversion.detections_3d(head, result.picks, poses()),
             "tea/picking_poses": lambda: PoseArray(header=head, poses=poses()),
             "tea/detections": lambda: conversion.detections_2d(
@@ -49,5 +56,5 @@ class Outputs:
                 image_head, draw_picks(frame, result)
             )
         for name, build in builders.items():
-            if self._publishers[name].get_subscription_count():
-                self._publishers[name].publish(build())
+            if self._publishers[name].get_subscription_count() and (message := build()):
+                self._publishers[name].publish(message)

@@ -16,7 +16,7 @@ from tf2_msgs.msg import TFMessage
 from tea_perception.core.errors import InputError
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
-from tea_perception.output.checks import figures
+from tea_perception.output.checks import count_figures, figures
 from tea_perception.picking.picks import Result
 from tea_perception.pipeline import Pipeline
 from tea_perception.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
@@ -35,6 +35,8 @@ from tea_perception.streams.topics import IMAGES, INFOS
 
 CHECK_PERIOD_S = 0.1
 _QUEUE = 100
+_NEXT_VIEW = "next_view"
+"""On `tea/failed`, in place of an id: the camera cannot go there."""
 
 
 class Watch:
@@ -90,7 +92,7 @@ class Watch:
         latched = QoSProfile(depth=_QUEUE, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         subscription = node.create_subscription(TFMessage, "/tf_static", static, latched)
         undo.callback(node.destroy_subscription, subscription)
-        for name, tell in ("picked", self._pipeline.picked), ("failed", self._pipeline.failed):
+        for name, tell in ("picked", self._pipeline.picked), ("failed", self._failed):
             keep(Input(node, f"tea/{name}", String, partial(self._feedback, tell), queue=_QUEUE))
         self._soon = node.create_guard_condition(self._process)
         undo.callback(node.destroy_guard_condition, self._soon)
@@ -134,6 +136,12 @@ class Watch:
         except InputError as error:
             self._node.get_logger().warning(str(error))
 
+    def _failed(self, word: str) -> None:
+        if word.strip() == _NEXT_VIEW:
+            self._pipeline.skip_view()
+        else:
+            self._pipeline.failed(word)
+
     def _process(self, *, ended: bool = False) -> None:
         try:
             started = time.perf_counter()
@@ -170,6 +178,7 @@ class Watch:
         self._last = {
             "shoots": len(result.shoots),
             "picks": len(result.picks),
+            "candidates": len(result.candidates),
             **{f"withheld: {reason}": count for reason, count in result.withheld.items()},
             **figures(result.checks),
             "skew, ms": f"{self._feed.skew_ns / 1e6:.1f}",
@@ -226,6 +235,7 @@ class Watch:
         if self._diagnostics.due(self._verdict[0]):
             values = {f"{name}, Hz": f"{meter.rate_hz:.1f}" for name, meter in self._meters.items()}
             values["output, Hz"] = f"{self._results.rate_hz:.1f}"
+            values |= {f"cuts: {k}": v for k, v in count_figures(self._pipeline.counts).items()}
             dropped = {f"missed: {name}": meter.missed for name, meter in self._meters.items()}
             dropped |= {f"dropped: {reason}": n for reason, n in self._feed.dropped.items()}
             self._diagnostics.report(

@@ -1,0 +1,1 @@
+"""Second looks: which shoots need one, where the camera can stand, and where it should."""
