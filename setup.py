@@ -43,6 +43,7 @@ setup(
             f"picking_node = {NAME}.ros.picking_node:main",
             f"realsense_node = {NAME}.ros.realsense_node:main",
             f"replay_node = {NAME}.ros.replay_node:main",
+            f"row_node = {NAME}.ros.row_node:main",
         ]
     },
 )

@@ -5,10 +5,7 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from tea_perception_launch.arguments import PACKAGE, argument, is_true, optional, scoped, text
-from tea_perception_launch.picking import Source, picking
-
-# Two replays in two namespaces must not share a clock.
-OWN_CLOCK = [("/clock", "clock")]
+from tea_perception_launch.picking import OWN_CLOCK, Source, picking
 
 
 def start_player(context: LaunchContext) -> list[Node]:

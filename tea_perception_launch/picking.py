@@ -19,6 +19,8 @@ INPUTS = {
     "color_info": "color/camera_info",
     "depth_info": "depth/camera_info",
 }
+OWN_CLOCK = [("/clock", "clock")]
+"""Two replays or rows in two namespaces must not share a clock."""
 _PARAMETERS = {
     "target_frame": "A frame fixed to the ground, in which picks are fused.",
     "pick_standard": "1, 1-1, 1-2 or 1-3.",

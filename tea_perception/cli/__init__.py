@@ -14,6 +14,7 @@ COMMANDS = (
     "pick",
     "simulate",
     "score",
+    "harvest",
     "prelabel",
     "train",
     "evaluate",

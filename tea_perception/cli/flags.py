@@ -1,20 +1,23 @@
 """Command-line flags that several commands share."""
 
 from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+from tea_perception.core.grades import GRADES
 from tea_perception.frames.frame import Frame
 from tea_perception.settings import DEVICES, Settings
 from tea_perception.sources.opening import open_source
 
 
-def add_flags(parser: ArgumentParser, options: Any, title: str) -> None:
+def add_flags(
+    parser: ArgumentParser, options: Any, title: str, omitted: Collection[str] = ()
+) -> None:
     """Add a flag for each field of a dataclass of options."""
     group = parser.add_argument_group(title)
-    for spec in fields(options):
+    for spec in (spec for spec in fields(options) if spec.name not in omitted):
         kind: dict[str, Any] = {"action": BooleanOptionalAction}
         if not isinstance(spec.default, bool):
             convert = float if spec.default is None else type(spec.default)
@@ -36,6 +39,13 @@ def add_model_flags(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--threshold", type=float, metavar="T", help="default: the model's")
     parser.add_argument("--device", choices=DEVICES, help="default: cpu")
+
+
+def add_standard_flags(parser: ArgumentParser) -> None:
+    parser.add_argument("--pick-standard", choices=GRADES, help="the grade that the garden takes")
+    parser.add_argument(
+        "--trim", action=BooleanOptionalAction, help="cut longer shoots to it too (the default)"
+    )
 
 
 def add_topic_flags(parser: ArgumentParser) -> None:

@@ -3,7 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tea_perception.cli.flags import add_pipeline_flags, frames_from, settings_from
+from tea_perception.cli.flags import (
+    add_pipeline_flags,
+    add_standard_flags,
+    frames_from,
+    settings_from,
+)
 from tea_perception.core.errors import report
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.output import records
@@ -17,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--untracked", action="store_true", help="each frame's own observations")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write a line a frame")
     parser.add_argument("--draw", type=Path, metavar="DIR", help="write a picture a frame")
+    add_standard_flags(parser)
     add_pipeline_flags(parser)
 
 
@@ -28,7 +34,8 @@ def run(arguments: Namespace) -> None:
         for count, frame in enumerate(frames, 1):
             result = pipeline.process(frame)
             tally.add(result.checks)
-            write(records.pick_record(result))
+            if arguments.json:
+                write(records.full_record(result))
             if arguments.draw:
                 write_rgb(arguments.draw / f"picks_{count:06}.jpg", draw_picks(frame, result))
             withheld = ", ".join(f"{n} {reason}" for reason, n in result.withheld.items())

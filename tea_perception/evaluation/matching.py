@@ -1,7 +1,9 @@
 """Each published pick, held against the truth."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -58,29 +60,28 @@ class Harvest:
 def match(records: Iterable[Record], truth: Truth, standard: str = "") -> Harvest:
     """Judge the lines of `pick --json`. `standard` is for lines that do not state their own."""
     listed: set[str] = set()
-    frames, standards = [], set()
+    frames, standards, trim = [], set(), True
     for number, record in enumerate(records, 1):
-        try:
+        with naming_faults(f"frame {number} of the picks"):
             if record["frame_id"] != FRAME_ID:
                 raise InputError(
                     f"it is in {record['frame_id']!r}, but the truth is in {FRAME_ID!r}. "
                     f"Run `pick` with --target-frame {FRAME_ID}."
                 )
             standards.add(str(record.get("standard", standard)))
+            trim &= bool(record.get("trim", True))
             new = {str(p["id"]): p for p in record["picks"] if str(p["id"]) not in listed}
             listed |= new.keys()
             frames.append(_matches(list(new.values()), Plant(truth, float(record["stamp"]))))
-        except KeyError as error:
-            raise InputError(f"frame {number} of the picks lacks {error}") from error
-        except (TypeError, ValueError) as error:
-            raise InputError(f"frame {number} of the picks: {error}") from error
     if not frames:
         raise InputError("there are no frames of picks to score")
     if len(standards := standards | ({standard} - {""})) > 1:
         raise InputError(f"the picks need one standard, but {sorted(standards)} are stated")
     matches, (standard,) = Matches.join(frames), standards
     wanted = (truth.visible >= MIN_VISIBLE) & (truth.length_px >= MIN_LENGTH_PX)
-    wanted &= truth.grade >= (grade_named(standard) if standard else 0)
+    if standard:
+        leaves = grade_named(standard)
+        wanted &= (truth.grade == leaves) | (trim & (truth.grade > leaves))
     cuts = np.flatnonzero(matches.verdict != Verdict.MISSED)
     first = np.unique(matches.shoot[cuts], return_index=True)[1]
     matches.verdict[np.delete(cuts, first)] = Verdict.TWICE
@@ -88,13 +89,26 @@ def match(records: Iterable[Record], truth: Truth, standard: str = "") -> Harves
     return Harvest(matches, wanted, standard)
 
 
-def _matches(picks: list[Record], plant: Plant) -> Matches:
-    def column(name: str, *shape: int) -> Floats:
-        values = np.array([pick[name] for pick in picks], float).reshape(len(picks), *shape)
-        if not np.isfinite(values).all():
-            raise ValueError(f"a {name} is not finite")
-        return values
+@contextmanager
+def naming_faults(what: str) -> Iterator[None]:
+    """Turn what a malformed line of picks raises into an error for its user."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{what} lacks {error}") from error
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what}: {error}") from error
 
+
+def column_of(picks: list[Record], name: str, *shape: int) -> Floats:
+    values = np.array([pick[name] for pick in picks], float).reshape(len(picks), *shape)
+    if not np.isfinite(values).all():
+        raise ValueError(f"a {name} is not finite")
+    return values
+
+
+def _matches(picks: list[Record], plant: Plant) -> Matches:
+    column = partial(column_of, picks)
     position, axis = column("position", 3), unit(column("axis", 3))
     grade = np.array([grade_named(pick["grade"]) for pick in picks], int)
     verdict, shoot = plant.judge(position, axis, grade)

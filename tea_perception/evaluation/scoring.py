@@ -60,9 +60,6 @@ class Score:
     curve: list[Point]
 
     def figures(self) -> dict[str, str]:
-        def shown(value: float | None, form: str = "{:.1%}") -> str:
-            return "none" if value is None else form.format(value)
-
         return {
             "Good cuts": shown(self.good_cuts),
             "Yield": shown(self.yield_share),
@@ -97,6 +94,10 @@ class Score:
         return "\n".join(lines)
 
 
+def shown(value: float | None, form: str = "{:.1%}") -> str:
+    return "none" if value is None else form.format(value)
+
+
 def score(harvests: Sequence[Harvest]) -> Score:
     """Pool any number of recordings, which were picked to one standard."""
     picks = Matches.join([harvest.matches for harvest in harvests])
@@ -107,17 +108,17 @@ def score(harvests: Sequence[Harvest]) -> Score:
         standard=harvests[0].standard,
         shoots=shoots,
         picks=len(picks),
-        good_cuts=_mean(picks.good),
+        good_cuts=mean(picks.good),
         yield_share=int(picks.harvests.sum()) / shoots if shoots else None,
-        bad_cuts={v.label: _mean(picks.verdict == v) for v in Verdict if v is not Verdict.GOOD},
-        whole=_mean(picks.whole[picks.good]),
-        mean_score=_mean(picks.score),
-        along_median_mm=_percentile(along_mm, 50),
-        along_p90_mm=_percentile(along_mm, 90),
-        across_median_mm=_percentile(across_mm, 50),
-        across_p90_mm=_percentile(across_mm, 90),
-        axis_median_deg=_percentile(placed.axis_error_deg, 50),
-        inside_95=_mean(placed.mahalanobis2 <= CHI2_95),
+        bad_cuts={v.label: mean(picks.verdict == v) for v in Verdict if v is not Verdict.GOOD},
+        whole=mean(picks.whole[picks.good]),
+        mean_score=mean(picks.score),
+        along_median_mm=percentile(along_mm, 50),
+        along_p90_mm=percentile(along_mm, 90),
+        across_median_mm=percentile(across_mm, 50),
+        across_p90_mm=percentile(across_mm, 90),
+        axis_median_deg=percentile(placed.axis_error_deg, 50),
+        inside_95=mean(placed.mahalanobis2 <= CHI2_95),
         bands=_bands(picks),
         curve=_curve(picks, shoots),
     )
@@ -142,9 +143,9 @@ def _curve(picks: Matches, shoots: int) -> list[Point]:
     ]
 
 
-def _mean(values: Bools | Floats) -> float | None:
+def mean(values: Bools | Floats) -> float | None:
     return float(values.mean()) if len(values) else None
 
 
-def _percentile(values: Floats, percent: int) -> float | None:
+def percentile(values: Floats, percent: int) -> float | None:
     return float(np.percentile(values, percent)) if len(values) else None

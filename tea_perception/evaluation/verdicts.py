@@ -5,11 +5,11 @@ from enum import IntEnum
 import numpy as np
 from scipy.spatial import cKDTree
 
-from tea_perception.core.arrays import Floats, Ints, dot, length, unit
+from tea_perception.core.arrays import Floats, Ints, unit
 from tea_perception.picking.cut import STALK_M
+from tea_perception.simulation.blade import REACH_M, crossings
 from tea_perception.simulation.truth import Truth
 
-REACH_M = 0.01
 NO_SHOOT = -1
 _NEIGHBOURS = 12
 
@@ -49,11 +49,7 @@ class Plant:
         """
         rows, near = np.arange(len(position)), self.neighbours(position)
         stems = self.stems[near] - position[:, None, None]
-        height = dot(stems, axis[:, None, None])
-        upper, lower = height[..., :-1], height[..., 1:]
-        share = upper / np.where(upper == lower, np.nan, upper - lower)
-        distance = length(stems[:, :, :-1] + np.diff(stems, axis=2) * share[..., None])
-        distance = np.where(upper * lower <= 0, np.nan_to_num(distance, nan=np.inf), np.inf)
+        distance, _ = crossings(stems[:, :, :-1], stems[:, :, 1:], axis[:, None, None])
         which = distance.min(2).argmin(1)
         shoot, leaves = near[rows, which], distance[rows, which].argmin(1) - 1
         missed = distance[rows, which].min(1) > REACH_M

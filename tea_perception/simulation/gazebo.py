@@ -6,7 +6,7 @@ import re
 import shutil
 import subprocess
 import uuid
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -18,8 +18,9 @@ from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 from tea_perception.simulation.world import CAMERA_TOPIC, STEPS_A_FRAME, WORLD_NAME
 
-Render = Callable[[Mapping[str, Pose]], tuple[Pixels, Floats]]
-"""Moves the named models, and returns RGB and depth in metres (Inf where there is nothing)."""
+Render = Callable[[Mapping[str, Pose], Sequence[Path]], tuple[Pixels, Floats]]
+"""Adds the models in those files and moves the named ones. Then it returns RGB, and depth in
+metres (Inf where there is nothing)."""
 
 _OLDEST_MAJOR = 8
 """Of gz-sim: Harmonic."""
@@ -74,9 +75,10 @@ def running(sdf: Path, camera: Camera) -> Iterator[Render]:
         )
     pixels = camera.width * camera.height
 
-    def render(poses: Mapping[str, Pose]) -> tuple[Pixels, Floats]:
+    def render(poses: Mapping[str, Pose], models: Sequence[Path]) -> tuple[Pixels, Floats]:
         assert process.stdin and process.stdout
-        request = {name: [*pose.translation, *pose.xyzw] for name, pose in poses.items()}
+        moves = {name: [*pose.translation, *pose.xyzw] for name, pose in poses.items()}
+        request = {"add": list(map(str, models)), "move": moves}
         with suppress(BrokenPipeError):
             os.write(process.stdin.fileno(), json.dumps(request).encode() + b"\n")
         answer = process.stdout.read(7 * pixels)

@@ -2,9 +2,9 @@
 
     gazebo_driver.py GZ_SIM_MAJOR SDF WORLD CAMERA_TOPIC STEPS_A_FRAME
 
-Each line of standard input is JSON, {model: [x, y, z, qx, qy, qz, qw]}. The answer on standard
-output is that frame's RGB bytes, then its float32 depths. When standard input closes, for
-whatever reason, this kills its own process group, and the server with it.
+Each line of standard input is JSON: {"add": [SDF], "move": {model: [x, y, z, qx, qy, qz, qw]}}.
+The answer on standard output is that frame's RGB bytes, then its float32 depths. When standard
+input closes, for whatever reason, this kills its own process group, and the server with it.
 """
 
 import json
@@ -31,6 +31,7 @@ def load_bindings(major: str) -> SimpleNamespace:
         return SimpleNamespace(
             Node=import_module(f"gz.transport{transport}").Node,
             Boolean=import_module(f"gz.msgs{msgs}.boolean_pb2").Boolean,
+            EntityFactory=import_module(f"gz.msgs{msgs}.entity_factory_pb2").EntityFactory,
             Image=import_module(f"gz.msgs{msgs}.image_pb2").Image,
             Pose_V=import_module(f"gz.msgs{msgs}.pose_v_pb2").Pose_V,
             WorldControl=import_module(f"gz.msgs{msgs}.world_control_pb2").WorldControl,
@@ -102,8 +103,10 @@ def serve(
         stream.get(timeout=PATIENCE_S)
     step(steps // 2)
     while True:
-        poses = gz.Pose_V()
-        for model, values in json.loads(requests.get()).items():
+        request, poses = json.loads(requests.get()), gz.Pose_V()
+        for path in request["add"]:
+            call("create", gz.EntityFactory(sdf_filename=path))
+        for model, values in request["move"].items():
             poses.pose.add(
                 name=model,
                 position=dict(zip("xyz", values[:3], strict=True)),

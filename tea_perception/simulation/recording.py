@@ -16,10 +16,7 @@ from tea_perception.sources.bag_writer import write_bag
 
 def record(folder: Path, scenario: Scenario) -> None:
     """Write `folder/bag` and `folder/truth.json`, or on failure neither."""
-    for name in "bag", truth.FILE_NAME:
-        if (folder / name).exists():
-            raise InputError(f"{folder / name} already exists; name a new folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    truth.prepare_folder(folder)
     scene = Scene(scenario)
     with TemporaryDirectory(prefix=".", dir=folder) as scratch, closing(scene.render()) as views:
         frames = (scene.measure(index, *view) for index, view in enumerate(views))
@@ -29,8 +26,7 @@ def record(folder: Path, scenario: Scenario) -> None:
             compressed=scenario.compressed,
             float_depth=scenario.ideal_depth,
         )
-        bias = (scenario.bias or 0.0) if scenario.ideal_depth else scene.bias
-        scene.truth().write(folder / truth.FILE_NAME, asdict(scenario) | {"bias": bias})
+        scene.truth().write(folder / truth.FILE_NAME, scene.about())
         Path(scratch, "bag").rename(folder / "bag")
 
 

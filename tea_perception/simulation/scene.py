@@ -1,12 +1,14 @@
 """One pass of a camera along a seeded row: what is true, and what the camera reports."""
 
 from collections.abc import Generator
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.arrays import Floats, Ints, Pixels
 from tea_perception.frames.frame import NS, Frame, Placement
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
 from tea_perception.simulation import gazebo, world
@@ -23,6 +25,7 @@ from tea_perception.simulation.viewpoint import (
 )
 
 MAX_TRAVEL_M = 0.8
+FRAME_NS = NS // world.FRAME_RATE_HZ
 _FIRST_STAMP_NS = NS  # tf2 reads a stamp of 0 as "the latest".
 
 
@@ -38,11 +41,21 @@ class Scene:
         distance = scenario.distance or distance + self.sensor.stand_off_m
 
         seconds = np.arange(scenario.frames) / world.FRAME_RATE_HZ
-        self.stamps_ns = _FIRST_STAMP_NS + np.arange(scenario.frames) * (NS // world.FRAME_RATE_HZ)
+        self.stamps_ns = _FIRST_STAMP_NS + np.arange(scenario.frames) * FRAME_NS
         travel = seconds * scenario.speed
         along = MAX_TRAVEL_M - np.abs(travel % (2 * MAX_TRAVEL_M) - MAX_TRAVEL_M)
         self.poses = [looking_at_row(x, distance, pitch, yaw) for x in along - along.max() / 2]
-        self.sway = scenario.wind * _sway(seconds, rng)
+        self._wind = rng.uniform((0.4, 0, 0), (0.9, 6.3, 6.3), (SWAY_GROUPS + 1, 3)).T
+        self.sway = self.sway_at(self.stamps_ns)
+
+    def sway_at(self, stamps_ns: Ints | int) -> Floats:
+        """Return (..., groups, 3) level shifts from rest. Group 0, the ground, stays still."""
+        hertz, phase, heading = self._wind
+        direction = np.column_stack([np.cos(heading), np.sin(heading), np.zeros_like(heading)])
+        direction[0] = 0
+        seconds = (np.asarray(stamps_ns)[..., None] - _FIRST_STAMP_NS) / NS
+        swing = np.sin(2 * np.pi * hertz * seconds + phase)[..., None] * direction
+        return self.scenario.wind * swing
 
     def write_world(self, folder: Path) -> Path:
         return world.write_world(folder, self.plant, self.sensor.camera, self.poses[0])
@@ -57,19 +70,31 @@ class Scene:
                 moves = {
                     world.model_name(g): Pose(np.eye(3), shift) for g, shift in enumerate(sway)
                 }
-                yield render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()})
+                yield render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()}, [])
 
     def measure(self, index: int, rgb: Pixels, depth_m: Floats) -> Frame:
-        """Return a rendered frame as the sensor and the robot would report it."""
-        scenario, pose = self.scenario, self.poses[index]
+        """Return a rendered frame of the pass as the sensor and the robot would report it."""
+        return self.measured(index, self.poses[index], int(self.stamps_ns[index]), rgb, depth_m)
+
+    def measured(
+        self, index: int, pose: Pose, stamp_ns: int, rgb: Pixels, depth_m: Floats
+    ) -> Frame:
+        """The same for a frame from anywhere. `index` decides its noise."""
+        scenario = self.scenario
         rng = np.random.default_rng([scenario.seed, 3, index])
         pose = Pose(pose.rotation, pose.translation + scenario.pose_noise * rng.normal(size=3))
         if not scenario.ideal_depth:
             depth_m = degrade(depth_m, self.sensor, self.bias, rng)
         elif scenario.bias:
             depth_m = depth_m * (1 + scenario.bias)
-        stamp, target = int(self.stamps_ns[index]), Placement(FRAME_ID, pose)
-        return Frame(rgb, depth_m, self.sensor.camera, stamp, world.OPTICAL_FRAME, target)
+        target = Placement(FRAME_ID, pose)
+        return Frame(rgb, depth_m, self.sensor.camera, stamp_ns, world.OPTICAL_FRAME, target)
+
+    def about(self) -> dict[str, Any]:
+        """Return the scenario for `truth.json`, with the bias that depth really has."""
+        scenario = self.scenario
+        bias = (scenario.bias or 0.0) if scenario.ideal_depth else self.bias
+        return asdict(scenario) | {"bias": bias}
 
     def truth(self) -> Truth:
         sight, camera, shoots = Sight(self.plant), self.sensor.camera, self.plant.shoots
@@ -84,11 +109,3 @@ class Scene:
             self.stamps_ns / NS,
             self.sway,
         )
-
-
-def _sway(seconds: Floats, rng: np.random.Generator) -> Floats:
-    """Return (frames, groups, 3) level shifts of up to 1. Group 0, the ground, stays still."""
-    hertz, phase, heading = rng.uniform((0.4, 0, 0), (0.9, 6.3, 6.3), (SWAY_GROUPS + 1, 3)).T
-    direction = np.column_stack([np.cos(heading), np.sin(heading), np.zeros_like(heading)])
-    direction[0] = 0
-    return np.sin(2 * np.pi * hertz * seconds[:, None] + phase)[..., None] * direction

@@ -13,7 +13,17 @@ from tea_perception.core.files import replacing
 from tea_perception.core.grades import GRADES, KEYPOINTS, grade_named
 
 FILE_NAME = "truth.json"
+CUTS_FILE = "cuts.jsonl"
+"""Beside it, after a harvest."""
 FRAME_ID = "world"
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make the folder for a row's files before the work starts, unless it holds another's."""
+    for name in "bag", FILE_NAME, CUTS_FILE:
+        if (folder / name).exists():
+            raise InputError(f"{folder / name} already exists; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 @dataclass(frozen=True)

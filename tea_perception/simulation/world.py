@@ -1,5 +1,6 @@
 """A plant and a camera as a plain SDF world with its meshes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -25,14 +26,31 @@ def model_name(sway_group: int) -> str:
     return f"row_{sway_group}"
 
 
-def write_world(folder: Path, plant: Plant, camera: Camera, optical: Pose) -> Path:
-    """Write the world, with relative paths so that the folder can move, and return its file."""
+def swaying_parts(mesh: Mesh) -> dict[str, Mesh]:
+    return {model_name(group): mesh.part(mesh.sway == group) for group in np.unique(mesh.sway)}
+
+
+def write_model(folder: Path, name: str, mesh: Mesh, plant: Plant) -> Path:
+    """Write one more piece of foliage for the world in that folder, and return its file."""
+    path = folder / f"{name}.sdf"
+    path.write_text(f'<sdf version="1.9">{_foliage(folder, name, mesh, plant)}</sdf>')
+    return path
+
+
+def write_world(
+    folder: Path,
+    plant: Plant,
+    camera: Camera,
+    optical: Pose,
+    parts: Mapping[str, Mesh] | None = None,
+) -> Path:
+    """Write the world, with relative paths so that the folder can move, and return its file.
+
+    `parts` are its models by name. By default there is one for each sway group.
+    """
     write_rgb(folder / "meshes" / "atlas.png", plant.surfaces.atlas())
-    models = []
-    for group in np.unique(plant.mesh.sway):
-        name = model_name(group)
-        _write_obj(folder / "meshes" / f"{name}.obj", plant.mesh.part(plant.mesh.sway == group))
-        models.append(_foliage(name, plant.variety.roughness))
+    parts = parts or swaying_parts(plant.mesh)
+    models = [_foliage(folder, name, mesh, plant) for name, mesh in parts.items()]
     sun = plant.variety.sun
     path = folder / f"{WORLD_NAME}.sdf"
     path.write_text(f"""<?xml version="1.0"?>
@@ -71,7 +89,9 @@ def _light(name: str, source: Floats, strength: float, *, shadows: bool) -> str:
     </light>"""
 
 
-def _foliage(name: str, roughness: float) -> str:
+def _foliage(folder: Path, name: str, mesh: Mesh, plant: Plant) -> str:
+    """Write the mesh, and return its model."""
+    _write_obj(folder / "meshes" / f"{name}.obj", mesh)
     return f"""
     <model name="{name}">
       <static>true</static>
@@ -85,7 +105,7 @@ def _foliage(name: str, roughness: float) -> str:
             <pbr><metal>
               <albedo_map>meshes/atlas.png</albedo_map>
               <metalness>0</metalness>
-              <roughness>{roughness:.3f}</roughness>
+              <roughness>{plant.variety.roughness:.3f}</roughness>
             </metal></pbr>
           </material>
         </visual>

@@ -150,6 +150,21 @@ def test_replay_in_lockstep_gives_the_picks_of_pick_and_ends_quietly(rig, launch
     assert delays and np.abs(delays).max() < 10_000
 
 
+def test_the_example_planner_cuts_the_row_that_harvest_starts(rig, launch, tmp_path):
+    pytest.importorskip("embreex")
+    (tmp_path / "bold.yaml").write_text("/**: {ros__parameters: {min_good_cut: 0.1}}")
+    arguments = "seed:=200", "frames:=3", f"out:={tmp_path}", f"params:={tmp_path}/bold.yaml"
+    process = launch("harvest.launch.py", *arguments, "intake:=builtin", stdout=subprocess.PIPE)
+    words = "-r", f"__ns:={rig.namespace}", "-r", "/clock:=clock", "-p", "use_sim_time:=true"
+    rig.spawn(sys.executable, ROOT / "examples" / "planner.py", "--ros-args", *words)
+    rig.says("simulated: good cuts")
+    rig.until(lambda: any("% of" in values(s).get("good cuts", "") for s in rig.statuses))
+    process.send_signal(signal.SIGINT)
+    said = process.communicate(timeout=PATIENCE_S)[0]
+    assert process.returncode == 0 and "Good cuts" in said and "ERROR" not in said
+    assert json_lines(tmp_path / "cuts.jsonl")[0]["picks"]
+
+
 def test_realsense_plays_an_sdk_recording_into_the_node(rig, launch, real_data):
     launch("realsense.launch.py", f"recording:={real_data}/realsense/d435_office.bag")
     rig.says("no picks")

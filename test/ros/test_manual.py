@@ -4,36 +4,14 @@ import re
 
 import pytest
 
-from support.manual import DOCS, parameter_rows, table
+from support.manual import DOCS, documented, parameter_rows, running, table
 from tea_perception import Settings
 from tea_perception.ros.gazebo_node import GazeboSettings
 from tea_perception.ros.health_node import HealthSettings
 from tea_perception.ros.realsense_node import RealSenseSettings
 from tea_perception.ros.replay_node import ReplaySettings
+from tea_perception.ros.row_node import RowSettings
 from tea_perception.sources.opening import BUNDLED
-
-EVERY_NODES = ("/rosout", "/parameter_events", "transition_event")
-
-
-def documented(node, heading):
-    return {row[0].strip("`"): row[1].strip("`") for row in table(node, heading)}
-
-
-def running(rig, node, heading):
-    graph = rig.node
-    if (node, rig.namespace) not in graph.get_node_names_and_namespaces():
-        return {}
-    ask = {
-        "Subscribed": graph.get_subscriber_names_and_types_by_node,
-        "Published": graph.get_publisher_names_and_types_by_node,
-    }
-    return {
-        re.sub("/compressed.*", "", name.removeprefix(f"{rig.namespace}/")): re.sub(
-            "msg/(Compressed)?", "", kinds[0]
-        )
-        for name, kinds in ask[heading](node, rig.namespace)
-        if not name.endswith(EVERY_NODES)
-    }
 
 
 @pytest.mark.parametrize(
@@ -44,6 +22,7 @@ def running(rig, node, heading):
         ("replay_node", ReplaySettings),
         ("realsense_node", RealSenseSettings),
         ("gazebo_node", GazeboSettings),
+        ("row_node", RowSettings),
     ],
 )
 def test_the_parameter_tables_are_the_declarations(node, settings):

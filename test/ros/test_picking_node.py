@@ -4,9 +4,10 @@ import sys
 
 import numpy as np
 import pytest
-from geometry_msgs.msg import PoseArray
+from geometry_msgs.msg import PoseArray, PoseStamped
 from rcl_interfaces.srv import DescribeParameters, SetParameters
 from rclpy.parameter import Parameter
+from rclpy.qos import DurabilityPolicy, QoSProfile
 from sensor_msgs.msg import Image
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
@@ -14,7 +15,8 @@ from vision_msgs.msg import Detection2DArray
 from visualization_msgs.msg import MarkerArray
 
 from support.rig import PATIENCE_S, ROOT, Rig, ids, positions, values
-from support.scenes import OPTICAL, THREE, assert_cuts, blind, view
+from support.scenes import OPTICAL, THREE, Shoot, assert_cuts, blind, view
+from tea_perception.ros.common.conversion import header, pose_stamped
 from tea_perception.ros.harness.listener import record_of
 from tea_perception.streams.messages import stamp_of
 
@@ -67,48 +69,74 @@ def test_stopped_input_gives_an_empty_list_and_its_cause(rig, intake):
     assert set(ids(rig.picks())) == set(ids(before))
 
 
+PATIENT = {"target_frame": "world", "source_timeout": 60.0, "transform_timeout": 5.0}
+"""A list that the node withdraws has the time of its own clock, not that of these scenes."""
+
+
+class Arm:
+    """Hears the example planner's commands, and answers when it is told to."""
+
+    def __init__(self, rig, log, *words):
+        self.cuts, self.views, self._rig = [], [], rig
+        for name, hear in ("cut", self.cuts.append), ("view", self._look):
+            rig.node.create_subscription(PoseStamped, f"arm/{name}", hear, 10)
+        latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+        self._done = rig.node.create_publisher(PoseStamped, "arm/done", latched)
+        self.rest()
+        with log.open("w") as stderr:
+            words = "--ros-args", "-r", f"__ns:={rig.namespace}", *words
+            rig.spawn(sys.executable, ROOT / "examples" / "planner.py", *words, stderr=stderr)
+
+    def rest(self):
+        frame = view(index=self._rig.index)
+        self._home = pose_stamped(header(frame.stamp_ns, "world"), frame.target.pose)
+        self._done.publish(self._home)
+
+    def _look(self, wanted):
+        """Its camera is stuck at home."""
+        if wanted.pose != self._home.pose:
+            self.views.append(wanted)
+        self.rest()
+
+
 def test_the_example_planner_goes_through_a_blind_approach_to_the_next_pick(rig, tmp_path):
-    rig.start(target_frame="world")
+    rig.start(**PATIENT)
     before = rig.picks()
     first, *others = ids(before)
-    log = tmp_path / "planner.log"
-    with log.open("w") as stderr:
-        rig.spawn(
-            *(sys.executable, ROOT / "examples" / "planner.py", "--ros-args"),
-            *(
-                "-r",
-                f"__ns:={rig.namespace}",
-                "-p",
-                "seconds_a_pick:=3.0",
-                "-p",
-                "max_age:=1.0e+10",
-            ),
-            stderr=stderr,
-        )
     reported = []
     rig.node.create_subscription(String, "tea/picked", lambda m: reported.append(m.data), 10)
-    rig.until(lambda: f"cutting {first}" in log.read_text(), rig.send)
+    arm = Arm(rig, tmp_path / "planner.log", "-p", "max_age:=1.0e+10")
+    point = rig.until(lambda: arm.cuts, rig.send)[0].pose.position
+    assert [point.x, point.y, point.z] == pytest.approx(positions(before)[0], abs=1e-4)
 
-    def approach():
-        rig.send(rig.next_messages(change=blind))
-
-    rig.picks(0, approach)
-    rig.until(lambda: reported, approach)
+    rig.picks(0, lambda: rig.send(rig.next_messages(change=blind)))
+    assert (len(arm.cuts), arm.views, reported) == (1, [], [])
+    arm.rest()
     left = [s for s in THREE if np.linalg.norm(s.cut - positions(before)[0]) > 0.01]
     after = rig.picks(2, lambda: rig.send(rig.next_messages(left)))
     assert set(ids(after)) == set(others)
     assert_cuts(positions(after), left)
-    rig.until(lambda: len(reported) == 2, lambda: rig.send(rig.next_messages(left)))
+    rig.until(lambda: len(arm.cuts) == 2, lambda: rig.send(rig.next_messages(left)))
+    arm.rest()
+    rig.until(lambda: len(reported) == 2)
     assert reported[0] == first and reported[1] in others
 
 
+def test_the_example_planner_gets_another_view_for_one_that_its_arm_cannot_reach(rig, tmp_path):
+    rig.start(**PATIENT, min_good_cut=1.0, max_looks=10)
+    crowd = [Shoot((x, 0, 0)) for x in np.linspace(-0.08, 0.08, 9)]
+    arm = Arm(rig, tmp_path / "planner.log", "-p", "max_age:=1.0e+10")
+    rig.until(lambda: len(arm.views) > 1, lambda: rig.send(rig.next_messages(crowd)))
+    first, second = (np.array([p.x, p.y, p.z]) for p in (v.pose.position for v in arm.views[:2]))
+    assert np.linalg.norm(first - second) > 0.03 and np.linalg.norm(second) < 0.29
+    assert arm.views[0].header.frame_id == "world" and not arm.cuts
+
+
 def test_the_example_planner_ignores_an_old_list(rig, tmp_path):
-    rig.start(target_frame="world")
-    with (log := tmp_path / "planner.log").open("w") as stderr:
-        words = "--ros-args", "-r", f"__ns:={rig.namespace}"
-        rig.spawn(sys.executable, ROOT / "examples" / "planner.py", *words, stderr=stderr)
+    rig.start(**PATIENT)
+    arm = Arm(rig, log := tmp_path / "planner.log")
     rig.until(lambda: "ignoring a list" in log.read_text(), rig.send)
-    assert "cutting" not in log.read_text()
+    assert not arm.cuts
 
 
 def test_failed_defers_a_pick_and_reset_renames_all(rig):

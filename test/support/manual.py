@@ -6,6 +6,7 @@ from dataclasses import fields
 from pathlib import Path
 
 DOCS = Path(__file__).parents[2] / "docs"
+EVERY_NODES = ("/rosout", "/parameter_events", "transition_event")
 
 
 def table(node, heading):
@@ -28,3 +29,24 @@ def parameter_rows(settings):
         live = "yes" if about["live"] else "no"
         rows.append([f"`{spec.name}`", shown, allowed, live, about["description"]])
     return rows
+
+
+def documented(node, heading):
+    return {row[0].strip("`"): row[1].strip("`") for row in table(node, heading)}
+
+
+def running(rig, node, heading):
+    graph = rig.node
+    if (node, rig.namespace) not in graph.get_node_names_and_namespaces():
+        return {}
+    ask = {
+        "Subscribed": graph.get_subscriber_names_and_types_by_node,
+        "Published": graph.get_publisher_names_and_types_by_node,
+    }
+    return {
+        re.sub("/compressed.*", "", name.removeprefix(f"{rig.namespace}/")): re.sub(
+            "msg/(Compressed)?", "", kinds[0]
+        )
+        for name, kinds in ask[heading](node, rig.namespace)
+        if not name.endswith(EVERY_NODES)
+    }

@@ -12,7 +12,7 @@ from tea_perception.simulation.plant import texture
 from tea_perception.simulation.rendering.sight import MISS, Sight
 
 GAMMA = 2.2
-_FAR_M = 5.0
+FAR_M = 5.0
 
 _TRANSLUCENCY, _GLOSS = np.zeros((2, texture.SURFACES), np.float32)
 _TRANSLUCENCY[texture.TENDER], _GLOSS[texture.TENDER] = 0.55, 0.75
@@ -63,7 +63,7 @@ def render(
     rays = (y[:, None] * down + ahead)[:, None] + x[:, None] * right
     hits = sight.cast(pose.translation, rays.reshape(-1, 3))
     face = hits.face.reshape(shape)
-    depth = np.where(face == MISS, np.float32(_FAR_M), hits.reach.reshape(shape))
+    depth = np.where(face == MISS, np.float32(FAR_M), hits.reach.reshape(shape))
     spots = _spots(sight, face, hits.barycentric, rays, depth, rng, matt)
 
     azimuth, elevation = rng.uniform(0, 2 * np.pi), rng.uniform(0.45, 1.4)

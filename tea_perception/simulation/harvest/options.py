@@ -1,0 +1,31 @@
+"""What a harvest leaves to its user, beyond the row and the survey pass."""
+
+from dataclasses import dataclass
+
+from tea_perception.core.options import check_ranges, option
+
+RENDERERS = ("embree", "gazebo")
+
+
+@dataclass(frozen=True)
+class Robot:
+    arm_error: float = option(0.0, "σ of where the blade lands, on each axis, m.", 0, 0.05)
+    missed_cuts: float = option(0.0, "The share of cuts in which the blade fails to close.", 0, 1)
+    renderer: str = option("embree", "Gazebo must be installed, and is slower.", choices=RENDERERS)
+
+    def __post_init__(self) -> None:
+        check_ranges(self)
+
+
+@dataclass(frozen=True)
+class Plan:
+    views: str = option(
+        "next", "Follow the next view, or look at random places.", choices=("next", "random")
+    )
+    max_views: int = option(150, "The most views after the survey. 0: no second looks.", 0, 10_000)
+    reach: float = option(
+        0.5, "How far the arm reaches along the row, each way from its middle, m.", 0.01, 1
+    )
+
+    def __post_init__(self) -> None:
+        check_ranges(self)

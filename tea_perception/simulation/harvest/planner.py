@@ -1,0 +1,83 @@
+"""The robot's side of a harvest. It has the camera's frames and an arm, and never the truth."""
+
+from collections.abc import Iterator
+from typing import Protocol
+
+import numpy as np
+
+from tea_perception.core.reasons import Reason
+from tea_perception.frames.frame import Frame
+from tea_perception.frames.pose import Pose
+from tea_perception.output.records import Record, pick_entry
+from tea_perception.picking.looking.doubts import stand_off_m
+from tea_perception.picking.picks import Result
+from tea_perception.pipeline import Pipeline
+from tea_perception.settings import Settings
+from tea_perception.simulation.harvest.options import Plan
+from tea_perception.simulation.plant.canopy import ROW_WIDTH_M, table_height
+from tea_perception.simulation.viewpoint import PITCH_RANGE_RAD, looking_at
+
+MOVE_S, CUT_S = 1.0, 2.0
+_MOST_FRAMES = 3
+"""Of a halt, in `confirm_frames`: the check of the input may hold some back."""
+
+
+class Arm(Protocol):
+    def survey(self) -> Iterator[Frame]: ...
+
+    def frame(self) -> Frame: ...
+
+    def wait(self, seconds: float) -> None: ...
+
+    def move(self, pose: Pose) -> None: ...
+
+    def cut(self, pick: Record) -> object: ...
+
+
+def harvest(arm: Arm, pipeline: Pipeline, plan: Plan, seed: int) -> Iterator[tuple[Frame, Result]]:
+    """Survey, then cut each list whole and take the next view. Yield what each list came from."""
+    rng, settings = np.random.default_rng([seed, 7]), pipeline.settings
+    for frame in arm.survey():
+        result = pipeline.process(frame)
+    home, at_home = frame.output.pose, True
+    for views in range(plan.max_views + 1):
+        yield frame, result
+        for pick in result.picks:
+            arm.wait(CUT_S)
+            arm.cut(pick_entry(pick))
+            pipeline.picked(pick.id)
+        if views == plan.max_views:
+            return
+        view = _random_view(plan, settings, rng) if plan.views == "random" else result.next_view
+        deferred = any(each.reason == Reason.DEFERRED.value for each in result.candidates)
+        if view is None and (result.picks or deferred):
+            # There are cuts to check, or misses to try again, that the last plan did not know of.
+            arm.wait(settings.retry_delay)
+            view = frame.output.pose
+        elif view is None and result.checks.held and not at_home:
+            pipeline.skip_view()
+            view = home
+        if view is None:
+            return
+        arm.wait(MOVE_S)
+        arm.move(view)
+        at_home = view is home
+        frame, result = _halt(arm, pipeline)
+
+
+def _halt(arm: Arm, pipeline: Pipeline) -> tuple[Frame, Result]:
+    needed = pipeline.settings.confirm_frames
+    for _ in range(_MOST_FRAMES * needed):
+        result = pipeline.process(frame := arm.frame())
+        needed -= not result.checks.held
+        if not needed:
+            break
+    return frame, result
+
+
+def _random_view(plan: Plan, settings: Settings, rng: np.random.Generator) -> Pose:
+    """Look at any place on the plucking table within reach, from the robot's side."""
+    x, y = rng.uniform(-1, 1, 2) * (plan.reach, ROW_WIDTH_M / 2)
+    aim = np.array([x, y, table_height(y) + 0.02])
+    pitch, yaw = rng.uniform(*PITCH_RANGE_RAD), rng.uniform(-np.pi / 2, np.pi / 2)
+    return looking_at(aim, stand_off_m(settings), pitch, yaw)

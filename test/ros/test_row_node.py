@@ -1,0 +1,71 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+from geometry_msgs.msg import PoseStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from vision_msgs.msg import Detection3DArray
+
+pytest.importorskip("embreex")
+
+from support.commands import json_lines, run
+from support.manual import documented, running
+from support.rig import PATIENCE_S, ROOT, values
+from tea_perception.ros.common.conversion import header
+
+
+def test_the_example_planner_harvests_the_simulated_row_over_dds(rig, tmp_path):
+    def start(kind, stdout=None, **parameters):
+        words = [w for name, value in parameters.items() for w in ("-p", f"{name}:={value}")]
+        command = sys.executable, "-m", "support.oracle_nodes", *ros, *words, "--", kind
+        return rig.spawn(*command, stdout=stdout)
+
+    ros = ["--ros-args", "-r", f"__ns:={rig.namespace}"]
+    answers, reasons = [], set()
+    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    rig.node.create_subscription(PoseStamped, "arm/done", answers.append, latched)
+    rig.node.create_subscription(
+        Detection3DArray,
+        "tea/candidates",
+        lambda m: reasons.update(d.results[0].hypothesis.class_id for d in m.detections),
+        1,
+    )
+    row = start("row", subprocess.PIPE, seed=200, frames=3, missed_cuts=0.3, out=tmp_path)
+    box = {"reach_min": [-0.05, -0.1, 0.0], "reach_max": [0.05, 0.06, 2.0]}
+    start("picking", target_frame="world", use_sim_time=True, retry_delay=0.5, **box)
+    planner = rig.spawn(
+        *(sys.executable, ROOT / "examples" / "planner.py", *ros, "-p", "use_sim_time:=true"),
+        stderr=subprocess.PIPE,
+    )
+    # Only an arm that stands idle for long is a failure.
+    while planner.poll() is None:
+        count = len(answers)
+        assert count < 60
+        rig.until(lambda count=count: len(answers) > count or planner.poll() is not None)
+    log = planner.stderr.read()
+    assert planner.returncode == 0 and "nothing is left to pick" in log
+    assert {"unchecked", "out_of_reach"} <= reasons
+    for heading in "Subscribed", "Published":
+        assert running(rig, "row_node", heading) == documented("row_node", heading)
+    counts = values(rig.says("no picks"))
+    assert int(counts["cuts: missed"].split()[0]) > 0
+    assert int(counts["cuts: harvested"].split()[0]) > 0
+
+    cut = rig.node.create_publisher(PoseStamped, "arm/cut", 1)
+    rig.until(cut.get_subscription_count)
+    count = len(answers)
+    cut.publish(PoseStamped(header=header(0, "odom"), pose=answers[-1].pose))
+    rig.says("the pose is in 'odom', but it must be in 'world'")
+    rig.until(lambda: len(answers) > count)
+    # A planner's own cut in the air counts against it.
+    cut.publish(PoseStamped(header=header(0, "world"), pose=answers[-1].pose))
+    rig.says("simulated: good cuts")
+
+    row.send_signal(signal.SIGINT)
+    said = row.communicate(timeout=PATIENCE_S)[0]
+    run("score", tmp_path, "--json", tmp_path / "score.json")
+    (score,) = json_lines(tmp_path / "score.json")
+    assert row.returncode == 0 and f"{score['good_cuts']:.1%} of {score['picks']}" in said
+    assert score["good_cuts"] > 0.6 and 3 <= score["picks"] <= log.count("cutting") + 1
+    assert score["bad_cuts"]["twice"] == 0
