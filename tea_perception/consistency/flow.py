@@ -18,6 +18,8 @@ _MAX_DIFFERENCE = 22.0
 """Grey levels by which a patch may differ from its match, in the mean."""
 _MIN_TEXTURE = 2e-3
 _MIN_MATCHED = 0.25
+_MAX_NOISE_M = 0.0025
+"""A D405's at 0.6 m."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,11 @@ class Step:
         return shift
 
 
-def step_between(old: Glimpse, new: Glimpse) -> Step | None:
-    """Follow a grid of patches. Return None if too few are found again, or have depth."""
+def step_between(old: Glimpse, new: Glimpse, noise_m: float) -> Step | None:
+    """Follow a grid of patches. Return None if too few are found again, or have depth.
+
+    `noise_m` is the σ of depth at 1 m.
+    """
     start = _SPACING_PX // 2
     grid = np.mgrid[start : old.camera.width : _SPACING_PX, start : old.camera.height : _SPACING_PX]
     pixels = grid.reshape(2, -1).T.astype(np.float32)
@@ -85,14 +90,19 @@ def step_between(old: Glimpse, new: Glimpse) -> Step | None:
     if found.mean() < _MIN_MATCHED or known.sum() < MIN_POINTS:
         return None
     points, after = points[found][known], after[known]
+    ratio = float(np.median(after[:, 2] / points[:, 2])) * _spacing(after) / _spacing(points)
+    # The noise of far ground would pass for motion. Where little else shows, only bearings count.
+    far = noise_m * points[:, 2] ** 2 > _MAX_NOISE_M
+    if np.count_nonzero(~far) >= MIN_POINTS:
+        points, after = points[~far], after[~far]
+    else:
+        after[far] *= expected[found][known][far, 2:] / after[far, 2:]
     return Step(
         before=old.pose.apply(points),
         after=new.pose.apply(after),
         carried=new.pose.apply(points),
         rays=unit(after) @ new.pose.rotation.T,
-        depth_ratio=float(np.median(after[:, 2] / points[:, 2]))
-        * _spacing(after)
-        / _spacing(points),
+        depth_ratio=ratio,
     )
 
 

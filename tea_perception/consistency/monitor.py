@@ -10,6 +10,7 @@ from tea_perception.consistency.motion import SLIP_M, MotionCheck
 from tea_perception.core.arrays import length
 from tea_perception.frames.frame import Frame
 from tea_perception.frames.pose import Pose
+from tea_perception.locating.locate import depth_noise_m
 from tea_perception.settings import Settings
 
 _PERIOD_NS = 90_000_000
@@ -48,6 +49,6 @@ class Monitor:
         if not old or frame.target is None:
             return None
         comparable = all(self._sound) and old.grey.shape == new.grey.shape
-        step = step_between(old, new) if comparable else None
+        step = step_between(old, new, depth_noise_m(frame, settings)) if comparable else None
         repeated = np.array_equal(old.grey, new.grey)
         return self.motion.update(step, frame.stamp_ns, repeated, settings.pose_noise)

@@ -148,6 +148,22 @@ def test_a_slow_drift_shows_at_thirty_hertz_too(frames, tf_share, alarm):
     assert bool(monitor.fault) == alarm
 
 
+@pytest.mark.parametrize("near_rows", [0, 200], ids=["all far", "mostly far"])
+def test_the_noise_of_far_ground_is_no_slip_and_hides_no_frozen_camera(frames, near_rows):
+    rng, monitor = np.random.default_rng(0), Monitor()
+    true_m = np.where(np.arange(720)[:, None] < near_rows, 0.3, np.full((720, 1280), 1.5))
+    for index in range(20):
+        depth_m = true_m + rng.normal(0, 0.0068 * true_m**2)
+        monitor.update(
+            frame := replace(frames[0], depth_m=depth_m, stamp_ns=index * 10**8), SETTINGS
+        )
+        assert not monitor.suspicious and not monitor.fault
+    for index in range(1, 6):
+        moved = replace(frame, target=frames[index].target, stamp_ns=frame.stamp_ns + index * 10**8)
+        monitor.update(moved, SETTINGS)
+    assert "frozen" in str(monitor.fault)
+
+
 @pytest.mark.parametrize(("aside_px", "alarm"), [(0, False), (20, True)])
 def test_real_depth_is_found_to_lie_on_its_colour_image_or_beside_it(real_data, aside_px, alarm):
     (frame,), monitor = open_source(real_data / "tea-rgbd"), Monitor()
