@@ -31,6 +31,6 @@ def check_cuts(tracks: Tracks, ledger: Ledger, frame: Frame, settings: Settings)
         sight = base - pose.translation
         alike = dot(unit(sight), tracks.ray[open_]) > np.cos(_LIKE_RAD)
         alike &= length(sight) < _LIKE_RANGE * tracks.range_m[open_]
-        bud = pose.inverse().apply(base[:, None] + _ALONG_BUD * (tip - base)[:, None])
-        ledger.harvested[open_] = alike & is_air(frame, bud, _MARGIN_M, _AIR_SHARE)
+        bud = pose.inverse().apply(base[alike, None] + _ALONG_BUD * (tip - base)[alike, None])
+        ledger.harvested[open_[alike]] = is_air(frame, bud, _MARGIN_M, _AIR_SHARE)
     return rows[ledger.found_again[rows] >= settings.confirm_frames]

@@ -17,7 +17,8 @@ def doubled(tracks: Tracks, ledger: Ledger, rows: Ints, leaves: Ints) -> Bools:
     That is one which a planner has answered for or been offered, or else the longer: the shorter
     would cut above leaves that have been seen. It speaks even while it is itself withheld.
     """
-    rivals, all_leaves = ledger.answered, np.zeros(len(tracks), int)
+    rivals = ledger.answered & tracks.around(tracks.bud[rows], 2 * SAME_BUD_M)
+    all_leaves = np.zeros(len(tracks), int)
     rivals[rows] |= tracks.confirmed[rows] & ~tracks.gone[rows] & ~tracks.doubted[rows]
     all_leaves[rows], own = leaves, np.flatnonzero(rivals)
     pairs = own[cKDTree(tracks.bud[own]).query_pairs(SAME_BUD_M, output_type="ndarray")]

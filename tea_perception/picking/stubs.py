@@ -5,11 +5,9 @@ from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Bools, Floats
 from tea_perception.picking.ledger import Ledger
-from tea_perception.tracking.tracks import Tracks
+from tea_perception.tracking.tracks import LONGEST_SHOOT_M, Tracks
 
 _NEAR_M = 0.008
-_SHOOT_M = 0.15
-"""No stem that is probed reaches further from its bud."""
 _UNDER_CUT_M = np.linspace(0, 0.03, 7)[:, None]
 _OVER_CUT = np.linspace(0, 1, 8)[:, None]
 
@@ -19,12 +17,8 @@ def on_stub(tracks: Tracks, ledger: Ledger, positions: Floats) -> Bools:
 
     The leaves that a cut leaves can pass for a shoot, and an old track can outlast its shoot.
     """
-    rows = np.flatnonzero(ledger.picked)
-    if len(rows) and len(positions):
-        # A day's stubs line the whole row, and only those among these shoots matter.
-        low, high = positions.min(0) - _SHOOT_M, positions.max(0) + _SHOOT_M
-        rows = rows[((tracks.bud[rows] > low) & (tracks.bud[rows] < high)).all(1)]
-    if not len(rows) or not len(positions):
+    rows = np.flatnonzero(ledger.picked & tracks.around(positions, LONGEST_SHOOT_M))
+    if not len(rows):
         return np.zeros(len(positions), bool)
     cut = (tracks.bud[rows] + ledger.cut_from_bud[rows])[:, None]
     taken = cut + _OVER_CUT * (tracks.places.keypoints[rows, :1] - cut)

@@ -18,7 +18,7 @@ from tea_perception.tracking.depth_scale import DepthScale
 from tea_perception.tracking.evidence import gather
 from tea_perception.tracking.pins import Pins
 from tea_perception.tracking.sway import LAG_NS, Sway
-from tea_perception.tracking.tracks import UNSEEN, Tracks
+from tea_perception.tracking.tracks import LONGEST_SHOOT_M, UNSEEN, Tracks
 from tea_perception.tracking.triangulation import triangulate
 from tea_perception.tracking.views import MAX_VIEWS, Views
 
@@ -210,9 +210,11 @@ class Tracker:
         """The leaves that a cut leaves behind can pass for a new shoot whose top is that cut."""
         if not len(pins.cut) or not len(seen):
             return np.zeros(len(seen), bool)
-        _, rows, pinned = np.intersect1d(self._tracks.number, pins.cut, return_indices=True)
-        stubs = cKDTree(self._tracks.bud[rows] + pins.stub_from_bud[pinned])
-        return (stubs.query(seen.keypoints[:, :2])[0] < STUB_RADIUS_M).any(1)
+        tracks, tops = self._tracks, seen.keypoints[:, :2]
+        near = np.flatnonzero(tracks.around(tops.reshape(-1, 3), LONGEST_SHOOT_M))
+        _, rows, pinned = np.intersect1d(tracks.number[near], pins.cut, True, return_indices=True)
+        stubs = cKDTree(tracks.bud[near[rows]] + pins.stub_from_bud[pinned])
+        return (stubs.query(tops)[0] < STUB_RADIUS_M).any(1)
 
 
 _NO_PLACES = triangulate(Views.blank(0), np.empty((0, MAX_VIEWS)), 1.0, 0.0, 0.0)

@@ -11,6 +11,8 @@ from tea_perception.tracking.evidence import Evidence
 from tea_perception.tracking.triangulation import Places
 
 UNSEEN = -1
+LONGEST_SHOOT_M = 0.15
+"""No cut, and no stem that is probed under one, is further from its bud."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,13 @@ class Tracks(Rows):
     def in_view(self) -> Bools:
         """Which the newest frame showed."""
         return self.detection != UNSEEN
+
+    def around(self, points: Floats, margin_m: float) -> Bools:
+        """Return whose buds lie in the box round (N, 3) points. A day's tracks line a whole row."""
+        low, high = points.min(0, initial=np.inf), points.max(0, initial=-np.inf)
+        bud = np.ascontiguousarray(self.bud.T)
+        inside = (bud > low[:, None] - margin_m) & (bud < high[:, None] + margin_m)
+        return inside[0] & inside[1] & inside[2]
 
     def seen_within(self, seconds: float, now_ns: int) -> Bools:
         return now_ns - self.seen_ns <= seconds * NS
