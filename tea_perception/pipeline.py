@@ -40,7 +40,8 @@ class Pipeline:
     """`tracked=False` gives each frame's own observations.
 
     `detect` stands in for the model, and `calibration` for the model's own. A `detect` that is no
-    `Detector` has none, and gets `FIRST_CALIBRATION` unless one is given.
+    `Detector` has none, and gets `FIRST_CALIBRATION` unless one is given. With an `id_prefix`, ids
+    are the same in every run; a planner needs the default, with which they never are.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class Pipeline:
         tracked: bool = True,
         detect: Detect | None = None,
         calibration: Calibration | None = None,
+        id_prefix: str = "",
     ) -> None:
         self.settings = settings or Settings()
         self.detect = detect or load_detector(self.settings)
@@ -57,7 +59,7 @@ class Pipeline:
         self.seconds: dict[str, float] = {}
         """What each stage took on the last frame."""
         self._tracked, self._frame_id = tracked, ""
-        self._tracker, self._chooser = Tracker(calibration), Chooser(calibration)
+        self._tracker, self._chooser = Tracker(calibration), Chooser(calibration, id_prefix)
         self.reset()
 
     def process(self, frame: Frame) -> Result:

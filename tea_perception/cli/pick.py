@@ -29,7 +29,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     settings = settings_from(arguments)
     frames = frames_from(arguments.source, arguments, settings)
-    pipeline, tally = Pipeline(settings, tracked=not arguments.untracked), Tally()
+    pipeline = Pipeline(settings, tracked=not arguments.untracked, id_prefix="shoot")
+    tally = Tally()
     with records.writing(arguments.json) as write:
         for count, frame in enumerate(frames, 1):
             result = pipeline.process(frame)

@@ -44,8 +44,8 @@ class Choice:
 class Chooser:
     """Reads the tracks, and keeps what it decides about them in a ledger of its own."""
 
-    def __init__(self, calibration: Calibration) -> None:
-        self._calibration, self._ids = calibration, Ids()
+    def __init__(self, calibration: Calibration, id_prefix: str = "") -> None:
+        self._calibration, self._ids = calibration, Ids(id_prefix)
         self.reset()
 
     def reset(self) -> None:

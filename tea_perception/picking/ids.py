@@ -6,9 +6,9 @@ from tea_perception.core.arrays import Ints
 
 
 class Ids:
-    def __init__(self) -> None:
-        # Track numbers are unique across resets, and this makes them so across restarts.
-        self._prefix = secrets.token_hex(4)
+    def __init__(self, prefix: str = "") -> None:
+        # Track numbers are unique across resets, and a random prefix makes them so across restarts.
+        self._prefix = prefix or secrets.token_hex(4)
         self._first = self._next = 0
 
     def meet(self, numbers: Ints) -> None:
@@ -22,7 +22,7 @@ class Ids:
 
     def number_in(self, pick_id: str) -> int:
         """Return the track's number, or -1 if the id is none of ours."""
-        prefix, _, number = pick_id.strip().partition("-")
+        prefix, _, number = pick_id.strip().rpartition("-")
         ours = prefix == self._prefix and number.isdecimal() and len(number) < 19
         return int(number) if ours else -1
 

@@ -51,6 +51,14 @@ def test_one_frame_gives_the_same_picks_from_every_container(tmp_path, row_frame
         np.testing.assert_allclose([p["position"] for p in line["picks"]], wanted, atol=1e-5)
 
 
+def test_pick_writes_the_same_bytes_in_every_run(tmp_path, row_frame):
+    folder = write_folder(tmp_path / "folder", [row_frame])
+    for name in "ab":
+        run("pick", folder, "--untracked", "--json", tmp_path / name)
+    assert json_lines(tmp_path / "a")[0]["picks"]
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+
+
 def test_the_shipped_model_picks_the_bundled_row_well(tmp_path):
     run("pick", BUNDLED, "--target-frame", "world", "--json", tmp_path / "picks.json")
     run("score", BUNDLED, tmp_path / "picks.json", "--json", tmp_path / "score.json")
