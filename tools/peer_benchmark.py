@@ -1,6 +1,6 @@
 """Time this pipeline and Ultralytics YOLO11n in turns, on the same two cores.
 
-    ./run python tools/peer_benchmark.py [SOURCE...]
+    ./run python tools/peer_benchmark.py [SOURCE...] [--model M]
 
 The peer is AGPL, so it is installed apart, under `out/peer`. Its weights are untrained: it finds
 nothing, and spends no time on suppression.
@@ -43,9 +43,9 @@ def install(home: Path) -> Path:
     return python
 
 
-def compare(source: Path, home: Path, peer: "subprocess.Popen[str]") -> None:
+def compare(source: Path, model: str, home: Path, peer: "subprocess.Popen[str]") -> None:
     assert peer.stdin and peer.stdout
-    settings = Settings(target_frame=FRAME_ID if (source / FILE_NAME).exists() else "")
+    settings = Settings(model=model, target_frame=FRAME_ID if (source / FILE_NAME).exists() else "")
     frames = list(islice(open_source(source, settings), HELD_FRAMES))
     write_rgb(home / "frame.png", frames[0].rgb)
     stopwatch, times = Stopwatch(frames, settings), {name: list[float]() for name in RUNTIMES}
@@ -58,18 +58,17 @@ def compare(source: Path, home: Path, peer: "subprocess.Popen[str]") -> None:
     ours = stopwatch.timings()
     print(f"\n{source.name}\n{ours.table()}")
     for name, taken in times.items():
-        total, rest = (
-            ours.stages_ms[s][0] / np.median(taken) for s in ("total", "all but network")
-        )
+        total, rest = (ours.means_ms[s] / np.mean(taken) for s in ("total", "all but network"))
         print(
-            f"YOLO11n predict, {name}: {np.median(taken):.1f} ms. "
-            f"Ours is {total:.2f} of it; {rest:.2f} without the network"
+            f"YOLO11n predict, {name}: mean {np.mean(taken):.1f} ms. "
+            f"Ours is {total:.2f} of it; {rest:.2f} without the networks"
         )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("sources", type=Path, nargs="*", default=[BUNDLED])
+    parser.add_argument("--model", default="", help="default: the shipped one")
     parser.add_argument("--home", type=Path, default=Path("out/peer"))
     arguments = parser.parse_args()
     home = arguments.home.resolve()
@@ -87,7 +86,7 @@ def main() -> None:
         env={"PATH": os.environ["PATH"]} | own | QUIET,
     ) as peer:
         for source in arguments.sources:
-            compare(source, home, peer)
+            compare(source, arguments.model, home, peer)
 
 
 if __name__ == "__main__":

@@ -34,6 +34,7 @@ class Timings:
     """Both are medians over the frames."""
     stages_ms: dict[str, tuple[float, float]]
     """The median and the 95th percentile."""
+    means_ms: dict[str, float]
     memory_mb: float
 
     def table(self) -> str:
@@ -42,8 +43,11 @@ class Timings:
                 self.hardware,
                 f"{self.frames} frames of {self.image}; {self.shoots:g} shoots and "
                 f"{self.picks:g} picks a frame",
-                f"{'stage':18}{'median, ms':>12}{'95th, ms':>10}",
-                *(f"{name:18}{a:12.2f}{b:10.2f}" for name, (a, b) in self.stages_ms.items()),
+                f"{'stage':18}{'median, ms':>12}{'95th, ms':>10}{'mean, ms':>10}",
+                *(
+                    f"{name:18}{median:12.2f}{slow:10.2f}{self.means_ms[name]:10.2f}"
+                    for name, (median, slow) in self.stages_ms.items()
+                ),
                 f"Peak resident memory, with the frames held: {self.memory_mb:.0f} MB",
             ]
         )
@@ -71,15 +75,17 @@ class Stopwatch:
             total = time.perf_counter() - started
             lap = self._detector.seconds | self._pipeline.seconds
             del lap["detect"]
-            self._laps.append(lap | {"all but network": total - lap["network"], "total": total})
+            rest = total - lap["network"] - lap["read"]
+            self._laps.append(lap | {"all but network": rest, "total": total})
             self._counts.append((len(result.shoots), len(result.picks)))
 
     def timings(self) -> Timings:
         camera, (shoots, picks) = self._held[0].camera, np.median(self._counts, 0).tolist()
-        stages = {}
+        stages, means = {}, {}
         for name in self._laps[0]:
-            median, slow = np.percentile([1000 * lap[name] for lap in self._laps], [50, 95])
-            stages[name] = float(median), float(slow)
+            taken_ms = [1000 * lap[name] for lap in self._laps]
+            median, slow = np.percentile(taken_ms, [50, 95])
+            stages[name], means[name] = (float(median), float(slow)), float(np.mean(taken_ms))
         return Timings(
             f"{describe_cpu()}; device {self._settings.device}, {self._settings.threads} threads",
             f"{camera.width}×{camera.height}",
@@ -87,6 +93,7 @@ class Stopwatch:
             shoots,
             picks,
             stages,
+            means,
             resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         )
 
