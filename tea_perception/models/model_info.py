@@ -29,7 +29,8 @@ class ModelInfo:
     """One entry a training run, oldest first."""
     cbam: str = ""
     pooling: str = ""
-    """Only the shoot network has these two choices."""
+    activation: str = "silu"
+    """Only the shoot network has these three choices."""
     reader: float = 0.0
     """The width of its close reader, or 0 if it has none."""
     classes: tuple[str, ...] = GRADES
@@ -47,7 +48,7 @@ class ModelInfo:
     def describe(self) -> str:
         shape, classes = f"width {self.width:g}", ", ".join(self.classes)
         if self.task is Task.GRADING:
-            shape += f", CBAM at {self.cbam}, {self.pooling}"
+            shape += f", CBAM at {self.cbam}, {self.pooling}, {self.activation}"
             shape += f", close reader of width {self.reader:g}" if self.reader else ""
             classes = f"grades {classes}; heads: {', '.join(('boxes', *self.trained_heads))}"
         else:

@@ -14,6 +14,7 @@ from tea_perception.models.catalogue import architecture_named
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.networks import architectures
 from tea_perception.networks.architectures.close_reader import CloseReader
+from tea_perception.networks.layers.blocks import rectify
 from tea_perception.networks.network import Network
 
 
@@ -38,6 +39,8 @@ def build_network(info: ModelInfo) -> Network:
     network = kind.described_by(len(info.classes), info.width, info.cbam, info.pooling)
     if info.reader:
         network.reader = CloseReader(info.reader)
+    if info.activation == "relu":
+        rectify(network)
     return network
 
 

@@ -16,7 +16,7 @@ SCALE_RANGE = (0.45, 1.7)
 """Round the size at which the network meets an image: shoots of about 10 to 280 px."""
 SIMULATED_SCALE_RANGE = (0.55, 1.4)
 """These are rendered at every size already."""
-UPRIGHT_SHARE = 0.5
+UPRIGHT_SHARE = 0.4
 """Of crops from simulated images. In a picker's view "up" tells tip from base."""
 MAX_HELD_BYTES = 6_000_000_000
 """Images past this are read again for each crop."""

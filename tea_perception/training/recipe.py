@@ -10,7 +10,7 @@ from tea_perception.training.presets import OWN, PRESETS
 
 BOX_LOSSES = ("nwd-iou", "ciou", "diou", "giou", "alpha-iou", "mpdiou", "alpha-ciou", "wise-iou")
 CBAM_PLACES = ("none", "8", "16", "32", "8,16", "8,32", "16,32", "8,16,32")
-SHAPE_OPTIONS = ("width", "cbam", "pooling")
+SHAPE_OPTIONS = ("width", "cbam", "pooling", "activation")
 """These make a new network. One that is trained further keeps its own."""
 
 
@@ -35,6 +35,7 @@ class Recipe:
     width: float = option(0.5, "Channel multiplier of a new network; 1 is the paper's.", 0.125, 2)
     cbam: str = option("8", "Strides of the heads that get CBAM.", choices=CBAM_PLACES)
     pooling: str = option("sppf", "The pyramid-pooling block.", choices=("sppf", "spp"))
+    activation: str = option("silu", "`relu` runs faster.", choices=("silu", "relu"))
     reader: float = option(0.0, "Width of a new close reader to give the model.", 0, 4)
     seed: int = option(0, "Seed of the first weights and of every crop.", 0, 2**31)
 

@@ -67,7 +67,7 @@ def _shoot_heads(splits: Splits) -> set[str]:
     return {head for head, has_labels in taught.items() if has_labels}
 
 
-_SHOOTS_ONLY = ("cbam", "pooling", "corrections", "windows", "reader")
+_SHOOTS_ONLY = ("cbam", "pooling", "activation", "corrections", "windows", "reader")
 TEACHINGS = {
     Task.GRADING: Teaching(_shoot_lesson, _shoot_heads, classes=GRADES, tiled=True),
     Task.DETECTION: Teaching(_lesion_lesson, unused=_SHOOTS_ONLY),

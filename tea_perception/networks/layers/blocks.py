@@ -46,6 +46,13 @@ class Conv(nn.Sequential):
         )
 
 
+def rectify(network: nn.Module) -> None:
+    """Swap each SiLU for a ReLU, which a runtime folds into its convolution, even in integers."""
+    for layer in network.modules():
+        if isinstance(layer, Conv) and isinstance(layer[2], nn.SiLU | nn.ReLU):
+            layer[2] = nn.ReLU(inplace=True)
+
+
 class Bottleneck(nn.Sequential):
     """Adds its layers' result to their input."""
 
