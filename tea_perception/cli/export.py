@@ -16,6 +16,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--data", type=Path, metavar="DIR", help="store the threshold of best F1 on its val split"
     )
     choice("--threshold", type=float, metavar="T", help="store this threshold")
+    parser.add_argument(
+        "--int8",
+        type=Path,
+        nargs="+",
+        default=(),
+        metavar="DIR",
+        help="run in integers, for a CPU; these folders hold images like those that it will meet",
+    )
 
 
 def run(arguments: Namespace) -> None:
@@ -28,5 +36,5 @@ def run(arguments: Namespace) -> None:
         model = AnyModel(arguments.model)
         images = read_for(model.info, arguments.data, "val")
         threshold = evaluate.evaluate_model(model, images)[0].best_threshold
-    info = export.export(arguments.model, arguments.out, threshold)
+    info = export.export(arguments.model, arguments.out, threshold, arguments.int8)
     print(f"wrote {arguments.out}, with threshold {info.threshold:g}")

@@ -3,6 +3,7 @@
 import io
 import warnings
 from base64 import b64encode
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,27 +16,38 @@ from tea_perception.models.model_info import READER_KEY, ModelInfo
 from tea_perception.models.weights import load_network, read_tensors, write_tensors
 from tea_perception.networks.inference import InferenceGraph
 from tea_perception.networks.network import Network
+from tea_perception.training.quantising import quantised, typical_inputs
 
 OPSET = 17
 """Old enough for the ONNX Runtime of a Humble-era robot."""
 
 
-def export(source: Path, target: Path, threshold: float | None = None) -> ModelInfo:
-    """Write `.onnx`, which takes any image size, or `.safetensors` at half precision."""
+def export(
+    source: Path, target: Path, threshold: float | None = None, int8: Sequence[Path] = ()
+) -> ModelInfo:
+    """Write `.onnx`, which takes any image size, or `.safetensors` at half precision.
+
+    With `int8`, folders of images like those that it will meet, the ONNX model runs in integers.
+    """
     network, info = load_network(source)
     if threshold is not None:
         if not 0 < threshold <= 1:
             raise InputError(f"threshold must be above 0 and at most 1, not {threshold}")
         info = replace(info, threshold=threshold)
+    if int8 and target.suffix != ".onnx":
+        raise InputError(f"with --int8, {target} must end in .onnx")
     if target.suffix == ".safetensors":
         write_tensors(target, network.half().state_dict(), info.to_metadata())
         return info
     if target.suffix != ".onnx":
         raise InputError(f"{target} must end in .onnx or .safetensors")
-    model = _traced(network)
-    if network.reader:
-        reader = b64encode(_traced(network.reader).SerializeToString()).decode()
-        onnx.helper.set_model_props(model, {READER_KEY: reader})
+    graphs = [_traced(part) for part in (network, network.reader) if part]
+    if int8:
+        graphs = list(map(quantised, graphs, typical_inputs(source, int8)))
+    model, *readers = graphs
+    for reader in readers:
+        text = b64encode(reader.SerializeToString()).decode()
+        onnx.helper.set_model_props(model, {READER_KEY: text})
     _write_onnx(target, model, info)
     return info
 

@@ -17,15 +17,16 @@ from tea_perception.training.photographs import Photograph
 from tea_perception.training.photometry import relight
 from tea_perception.training.proposals import Proposals
 
-_SLIP_OF_PROPOSAL, _SLIP_OF_LABEL = 0.6, 1.0
+_SLIP_OF_PROPOSAL, _SLIP_OF_LABEL = 0.4, 1.0
 """A window on a label is off by about as much as the detector is."""
-_SHIFT, _TURN_RAD, _ZOOM = 0.15, 0.42, 0.33
+_SHIFT, _TURN_RAD, _ZOOM = 0.14, 0.34, 0.27
 """σ of a whole slip: in lengths of the bud, in radians, and on a log scale."""
 _NEAR = 0.75
 """A label whose node is within so many buds of the window's is the one to read."""
 _SIZES = (0.25, 2.4)
 """Of a bud that can be read, in those that the window expects."""
 _SAME_BOX_IOU = 0.45
+_SHARP_BUD_PX = 1.4 * BUD_PX
 _SCREENED_SHARE = 0.2
 
 
@@ -51,9 +52,8 @@ class WindowCropper:
         self._pools, weights = [], []
         for photographs, share, found in zip(data_sets, shares, proposals, strict=True):
             owners = [photographs[number] for number in found.image]
-            proposed = _Pool(
-                owners, found.ends_xy, found.xyxy, np.sqrt(found.score).cumsum(), _SLIP_OF_PROPOSAL
-            )
+            chances = found.score**0.3 * _sharpness(found.ends_xy)
+            proposed = _Pool(owners, found.ends_xy, found.xyxy, chances.cumsum(), _SLIP_OF_PROPOSAL)
             pools = [pool for pool in (proposed, _labelled(photographs)) if len(pool.xyxy)]
             self._pools += pools
             weights += [share / len(pools) for _ in pools]
@@ -71,23 +71,26 @@ class WindowCropper:
         photograph, xyxy = pool.photographs[row], pool.xyxy[row]
         matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], pool.slip, rng)
         marks = _label_at(photograph.marks, matrix, xyxy).moved(matrix, (0, 0, *WINDOW_XY))
-        rgb = cv2.cvtColor(photograph.warp(matrix, WINDOW_XY), cv2.COLOR_RGBA2RGB)
+        rgb = cv2.cvtColor(photograph.window(matrix), cv2.COLOR_RGBA2RGB)
         if rng.random() < _SCREENED_SHARE:
             _screen(rgb, marks, rng)
-        return relight(rgb, rng, rng.uniform(0.15, 0.8)), np.empty((0, 0)), marks
+        return relight(rgb, rng, rng.uniform(0.1, 0.7)), np.empty((0, 0)), marks
 
 
 def _labelled(photographs: Sequence[Photograph]) -> _Pool:
     marks = Marks.join([photograph.marks for photograph in photographs])
     owners = [photograph for photograph in photographs for _ in range(len(photograph.marks))]
     ends_xy = bud_ends(marks.keypoints[..., :2], marks.category)
-    bud_px = length(ends_xy[:, 0] - ends_xy[:, 1])
     shows = (marks.share > 0.25) & (marks.keypoints[:, :3, 3] > 0).any(1)
-    rows = np.flatnonzero(shows & (bud_px > 0))
-    # A bud smaller than the window's would be seen blurred, and teaches less.
-    chances = (bud_px[rows] / BUD_PX).clip(max=1) ** 2 * marks.share[rows]
+    rows = np.flatnonzero(shows & (_sharpness(ends_xy) > 0))
+    chances = _sharpness(ends_xy[rows]) * marks.share[rows] ** 2
     photographs = [owners[row] for row in rows]
     return _Pool(photographs, ends_xy[rows], marks.xyxy[rows], chances.cumsum(), _SLIP_OF_LABEL)
+
+
+def _sharpness(ends_xy: Floats) -> Floats:
+    """A small bud is seen blurred in its window, and teaches less."""
+    return (length(ends_xy[:, 0] - ends_xy[:, 1]) / _SHARP_BUD_PX).clip(max=1) ** 2
 
 
 def _slipped(matrix: Floats, slip: float, rng: np.random.Generator) -> Floats:
