@@ -28,6 +28,7 @@ class Recipe:
         "muon", "Muon takes the kernels only.", choices=("muon", "sgd", "adamw")
     )
     learning_rate: float = option(0.0007, "Peak learning rate.", 0, 1)
+    cooling: float = option(0.6, "Last share of the steps, over which the rate falls.", 0, 1)
     weight_decay: float = option(0.05, "Weight decay of the kernels.", 0, 1)
     mosaic: float = option(0.3, "Share of crops made from four images.", 0, 1)
     paste: float = option(0.4, "Share of crops that get outlined objects from other images.", 0, 1)
@@ -50,9 +51,10 @@ class Recipe:
         return math.ceil(self.epochs * images / (self.batch or self.windows)) or self.steps
 
     def rate_at(self, step: int) -> float:
-        """Warm up, hold, then fall linearly to nearly nothing over the last 60%."""
+        """Warm up, hold, then fall linearly to nearly nothing at the end."""
         warm_up = (step + 1) / min(200, self.steps / 10 + 1)
-        return self.learning_rate * min(warm_up, 1, 0.02 + (1 - step / self.steps) / 0.6)
+        cooled = 0.02 + (1 - step / self.steps) / self.cooling if self.cooling else 1
+        return self.learning_rate * min(warm_up, 1, cooled)
 
 
 def recipe_from(architecture: str, preset: str, given: dict[str, Any]) -> Recipe:

@@ -11,6 +11,7 @@ from tea_perception.models.catalogue import Task
 from tea_perception.training.augment import Cropper, WholeViews
 from tea_perception.training.lessons import CropLesson, Lesson
 from tea_perception.training.photographs import Photograph
+from tea_perception.training.photometry import PURPLE_SHARE
 from tea_perception.training.recipe import Recipe
 
 Splits = Sequence[Sequence[LabelledImage]]
@@ -45,6 +46,7 @@ def _shoot_lesson(sets: DataSets, shares: Sequence[float], recipe: Recipe) -> Le
         screened=0.2,
         aimed=0.85,
         least_relight=0.2,
+        purple=PURPLE_SHARE,
     )
     return CropLesson(crops, recipe)
 

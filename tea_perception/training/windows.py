@@ -14,7 +14,7 @@ from tea_perception.detection.shoots import bud_ends
 from tea_perception.detection.windows import windows_on
 from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
-from tea_perception.training.photometry import relight
+from tea_perception.training.photometry import PURPLE_SHARE, purpled, relight
 from tea_perception.training.proposals import Proposals
 
 _SLIP_OF_PROPOSAL, _SLIP_OF_LABEL = 0.4, 1.0
@@ -72,6 +72,8 @@ class WindowCropper:
         matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], pool.slip, rng)
         marks = _label_at(photograph.marks, matrix, xyxy).moved(matrix, (0, 0, *WINDOW_XY))
         rgb = cv2.cvtColor(photograph.window(matrix), cv2.COLOR_RGBA2RGB)
+        if rng.random() < PURPLE_SHARE:
+            rgb = purpled(rgb, rng)
         if rng.random() < _SCREENED_SHARE:
             _screen(rgb, marks, rng)
         return relight(rgb, rng, rng.uniform(0.1, 0.7)), np.empty((0, 0)), marks

@@ -24,7 +24,7 @@ _BUD_M = (0.010, 0.029)
 _BUD_WIDTH = (0.2, 0.115)
 """In lengths of the bud."""
 _STALK_M = (0.008, 0.022)
-_INTERNODES_M = ([0.002, 0.004, 0.006, 0.009, 0.01], [0.005, 0.012, 0.018, 0.022, 0.022])
+_INTERNODES_M = ([0.002, 0.004, 0.006, 0.009, 0.01], [0.0065, 0.012, 0.018, 0.022, 0.022])
 _STEM_RADIUS_M = (0.0007, 0.0009)
 
 
@@ -183,7 +183,7 @@ def _leaves(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Me
         return rng.normal(0, spread, len(rows))
 
     length = (
-        flushes.bud_m[rows] * np.interp(age, [0, 1, 3], [1.0, 1.65, 2.0]) * np.exp(scatter(0.24))
+        flushes.bud_m[rows] * np.interp(age, [0, 1, 3], [1.1, 1.9, 2.1]) * np.exp(scatter(0.27))
     )
     # A flush's lowest leaf is often its smallest.
     stunted = (rank == flushes.leaves[rows] - 1) & (rng.random(len(rows)) < 0.1 + 0.2 * (rank > 0))

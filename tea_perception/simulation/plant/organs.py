@@ -81,8 +81,9 @@ def leaves(
     count, rows, columns = len(node), *grid
     even = np.linspace(0, 1, rows)
     t = 0.6 * even + 0.2 * (1 - np.cos(np.pi * even))
-    # The stalk starts along the stem, and turns out from it.
-    angle = blades.opening[:, None] * (1 - 0.5 * np.exp(-t / 0.07)) + blades.arch[:, None] * t**1.5
+    # The stalk clasps the stem before it turns out, so the fork that shows is above the node.
+    clasped = 0.85 * np.exp(-((t / rng.uniform(0.05, 0.17, (count, 1))) ** 2))
+    angle = blades.opening[:, None] * (1 - clasped) + blades.arch[:, None] * t**1.5
     side = unit(np.cross(outward, axis))[:, None]
     tangent = axis[:, None] * np.cos(angle)[..., None] + outward[:, None] * np.sin(angle)[..., None]
     tangent = unit(tangent + side * (rng.normal(0, 0.22, (count, 1)) * t)[..., None])
@@ -95,7 +96,7 @@ def leaves(
         side * np.cos(twist)[..., None] + face * np.sin(twist)[..., None],
         face * np.cos(twist)[..., None] - side * np.sin(twist)[..., None],
     )
-    girth = _outline(t, rng.uniform(0.02, 0.1, (count, 1)), rng)
+    girth = _outline(t, rng.uniform(0.03, 0.15, (count, 1)), rng)
     half = np.maximum(blades.width[:, None] / 2 * girth, 1.5 * _STALK_RADIUS_M * (1 - t) + 1e-4)
     reach, lift = _cross_sections(blades, t, columns // 2, rng)
     return (
