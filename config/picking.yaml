@@ -14,6 +14,7 @@
     min_good_cut: 0.75
     # The most shoots read in a frame, best first. More gives more picks, and takes longer.
     max_readings: 32
+    search_period: 0.09
 
     # The tool.
     tool_tolerance: 0.01

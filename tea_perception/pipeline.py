@@ -27,6 +27,7 @@ from tea_perception.picking.choose import Choice, Chooser
 from tea_perception.picking.counts import Counts
 from tea_perception.picking.picks import Checks, Result, Target, no_view
 from tea_perception.settings import Settings
+from tea_perception.tracking.pace import Pace
 from tea_perception.tracking.tracker import Tracker
 
 _log = logging.getLogger(__name__)
@@ -71,13 +72,16 @@ class Pipeline:
         elif frame_id != self._frame_id or restarted(self._timeline.stamp_ns, frame.stamp_ns):
             self.reset()
         self._frame_id, stamp_ns = frame_id, frame.stamp_ns
+        searched = self._pace.is_due(frame, settings.search_period)
         frame = replace(frame, stamp_ns=self._timeline.advance(stamp_ns))
 
         self.seconds = {}
-        with self._timed("detect"):
-            shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
-        with self._timed("locate"):
-            sightings = locate(shoots, frame, settings)
+        if searched:
+            with self._timed("detect"):
+                shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
+            with self._timed("locate"):
+                self._found = shoots, locate(shoots, frame, settings)
+        shoots, sightings = self._found
         with self._timed("check"):
             if shift := self._monitor.update(frame, settings):
                 self._tracker.follow(shift)
@@ -89,9 +93,12 @@ class Pipeline:
         if held := bool(fault or self._monitor.suspicious):
             sightings = sightings[np.empty(0, int)]
         with self._timed("track"):
-            tracks = self._tracker.update(sightings, frame, settings, self._chooser.pins())
+            if searched:
+                tracks = self._tracker.update(sightings, frame, settings, self._chooser.pins())
+            else:
+                tracks = self._tracker.coast(frame, settings)
         with self._timed("choose"):
-            choice = self._chooser.choose(tracks, frame, settings, trusted=not held)
+            choice = self._chooser.choose(tracks, frame, settings, not held, searched)
         choice.withheld[Reason.TOO_FAR] = len(shoots) - len(sightings)
         if held:
             choice = Choice((), (), Counter({Reason.INCONSISTENT: len(shoots)}), no_view)
@@ -107,6 +114,7 @@ class Pipeline:
             counts=self.counts,
             trim=settings.trim,
             plan=choice.plan,
+            searched=searched,
         )
 
     @property
@@ -131,6 +139,7 @@ class Pipeline:
         self._tracker.reset()
         self._chooser.reset()
         self._monitor, self._timeline, self._frame_id = Monitor(), Timeline(), ""
+        self._pace = Pace()
 
     def _restamped(self, targets: tuple[T, ...]) -> tuple[T, ...]:
         """Return the sightings' times by the camera's clock, which may have been set back."""

@@ -22,6 +22,13 @@ class Settings:
     max_readings: int = option(
         32, "The most shoots that the close reader reads in one frame.", 1, 2000
     )
+    search_period: float = option(
+        0.09,
+        "With `target_frame`, the least time between runs of the networks, s. 0: every frame.",
+        0,
+        0.5,
+        live=True,
+    )
 
     target_frame: str = option(
         "", "Ground-fixed frame in which picks are fused and given. Empty: the camera's, unfused."

@@ -58,13 +58,18 @@ class Chooser:
         return self._forgotten + Counts.of(self._ledger)
 
     def choose(
-        self, tracks: Tracks, frame: Frame, settings: Settings, trusted: bool = True
+        self,
+        tracks: Tracks,
+        frame: Frame,
+        settings: Settings,
+        trusted: bool = True,
+        searched: bool = True,
     ) -> Choice:
-        """A frame that is not `trusted` checks no cut, and is no look."""
+        """A frame checks cuts, and can be a look, only if it is `trusted` and was `searched`."""
         self._now_ns = frame.stamp_ns
         ledger = self._follow(tracks)
         watching = trusted and frame.target is not None
-        if watching and len(missed := check_cuts(tracks, ledger, frame, settings)):
+        if watching and searched and len(missed := check_cuts(tracks, ledger, frame, settings)):
             self._defer(missed, settings)
         # In the camera's own frame, an earlier position means nothing.
         lifetime = settings.pick_lifetime if frame.target else 0.0
@@ -88,7 +93,7 @@ class Chooser:
         def doubts() -> Doubts:
             return doubts_of(tracks, ledger, rows, cuts, reasons, settings)
 
-        if watching:
+        if watching and searched:
             self._count_look(tracks, doubts, frame, settings)
         self._give_up(rows, cuts, reasons, settings)
         return Choice(

@@ -38,7 +38,7 @@ class Target:
     seen_ns: int
     """The stamp of its last sighting."""
     detection: int | None = None
-    """Its row in the `shoots` of its `Result`, or None if that frame did not show it."""
+    """Its row in the `shoots` of its `Result`, or None if it is not among them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +83,7 @@ class Result:
     picks: tuple[Pick, ...]
     """In picking order."""
     shoots: Shoots
-    """Everything detected in the image, picked or not."""
+    """Everything detected in the last image that was searched, picked or not."""
     withheld: Counter[str]
     """How many shoots gave no pick, by reason."""
     standard: str = ""
@@ -95,6 +95,8 @@ class Result:
     trim: bool = True
     """Whether longer shoots were cut to the standard too."""
     plan: Callable[[], Pose | None] = field(default=no_view, repr=False)
+    searched: bool = True
+    """Whether the networks ran on this frame; see `search_period`."""
 
     @property
     def next_view(self) -> Pose | None:

@@ -67,8 +67,7 @@ class Tracker:
         tracks.hit_rate[:] += _HIT_RATE_GAIN * (~missed - tracks.hit_rate)
         if fixed:
             self._learn_sway(rows, seen[matched], own_rad[matched], now, settings)
-            listed = np.flatnonzero(missed & tracks.seen_within(settings.pick_lifetime, now))
-            tracks.gone[listed] |= has_vanished(frame, pose.inverse().apply(tracks.body[listed]))
+            self._mark_gone(missed, frame, settings)
         else:
             # Nothing says where the camera went, so only an unbroken run of sightings confirms.
             tracks.sightings[missed] = 0
@@ -90,6 +89,11 @@ class Tracker:
         self._stamps = [*self._stamps[1 - _UNCONFIRMED_FRAMES :], now]
         return tracks
 
+    def coast(self, frame: Frame, settings: Settings) -> Tracks:
+        """Take in a frame that was not searched. Its depth can still show that a shoot is gone."""
+        self._mark_gone(~self._tracks.in_view, frame, settings)
+        return self._tracks
+
     def follow(self, shift: Pose) -> None:
         """Move every track with the scene, which has moved in the target frame."""
         self._tracks.move(shift)
@@ -103,6 +107,11 @@ class Tracker:
         self._tracks.places.scale_precision[:] = 0
         self._tracks.doubted[:] = True
         self.sway, self.depth_scale = Sway(), DepthScale()
+
+    def _mark_gone(self, missed: Bools, frame: Frame, settings: Settings) -> None:
+        tracks, to_camera = self._tracks, frame.output.pose.inverse()
+        listed = np.flatnonzero(missed & tracks.seen_within(settings.pick_lifetime, frame.stamp_ns))
+        tracks.gone[listed] |= has_vanished(frame, to_camera.apply(tracks.body[listed]))
 
     def _sight(
         self,

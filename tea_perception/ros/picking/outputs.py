@@ -51,6 +51,8 @@ class Outputs:
             ),
             "tea/markers": lambda: pick_markers(head, result.picks),
         }
+        if not result.searched:
+            del builders["tea/detections"]
         if frame:
             builders["tea/annotated"] = lambda: conversion.rgb_image(
                 image_head, draw_picks(frame, result)
