@@ -101,7 +101,8 @@ def _describes_rectified(info: Message) -> bool:
 
 
 def _field(info: Message, name: str) -> Floats:
-    return np.asarray(getattr(info, _spelling(info, name)), float)
+    # A copy, since the SciPy of ROS 2 Humble refuses the read-only arrays of a bag.
+    return np.array(getattr(info, _spelling(info, name)), float)
 
 
 def _spelling(info: Message, name: str) -> str:
