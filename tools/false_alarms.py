@@ -50,7 +50,7 @@ def main() -> None:
     harvests: tuple[list[Harvest], list[Harvest]] = [], []
     for path in arguments.recordings:
         simulated = (path / FILE_NAME).exists()
-        settings = Settings(target_frame=FRAME_ID if simulated else "")
+        settings = Settings(target_frame=FRAME_ID if simulated else "", search_period=0.0)
         if len(frames := list(open_source(path, settings))) == 1:
             frames = [replace(frames[0], stamp_ns=n * NS // 10) for n in range(REPEATS)]
         runs = with_and_without_check(frames, settings, detector)

@@ -4,6 +4,9 @@
 
 The peer is AGPL, so it is installed apart, under `out/peer`. Its weights are untrained: it finds
 nothing, and spends no time on suppression.
+
+Stamped at 30 Hz, a simulated row goes by three times as fast as it was recorded. For the usual
+0.12 m/s, record one with `simulate --speed 0.04`.
 """
 
 import argparse
@@ -12,6 +15,7 @@ import os
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -26,6 +30,7 @@ from tea_perception.sources.opening import BUNDLED
 PACKAGES = ("ultralytics-opencv-headless==8.4.190", "openvino", "nncf", "torch", "torchvision")
 RUNTIMES = ("torch", "openvino-int8")
 ROUNDS, FRAMES_A_TURN = 10, 15
+CAMERA_HZ = 30
 # Ultralytics, OpenVINO and NNCF all report usage unless told not to.
 QUIET = {"YOLO_OFFLINE": "true", "YOLO_AUTOINSTALL": "false", "CI": "true", "NNCF_CI": "1"}
 
@@ -48,21 +53,27 @@ def compare(source: Path, model: str, home: Path, peer: "subprocess.Popen[str]")
     settings = Settings(model=model, target_frame=FRAME_ID if (source / FILE_NAME).exists() else "")
     frames = list(islice(open_source(source, settings), HELD_FRAMES))
     write_rgb(home / "frame.png", frames[0].rgb)
-    stopwatch, times = Stopwatch(frames, settings), {name: list[float]() for name in RUNTIMES}
+    ways = {
+        "with every frame searched": Stopwatch(frames, replace(settings, search_period=0.0)),
+        f"stamped at {CAMERA_HZ} Hz": Stopwatch(frames, settings, CAMERA_HZ),
+    }
+    times = {name: list[float]() for name in RUNTIMES}
     for _ in range(ROUNDS):
         for name in RUNTIMES:
             print(name, "frame.png", FRAMES_A_TURN, file=peer.stdin, flush=True)
             times[name] += json.loads(peer.stdout.readline())
             time.sleep(0.2)  # Its threads spin for a while, and must not be timed with the next.
-        stopwatch.run(FRAMES_A_TURN)
-    ours = stopwatch.timings()
-    print(f"\n{source.name}\n{ours.table()}")
-    for name, taken in times.items():
-        total, rest = (ours.means_ms[s] / np.mean(taken) for s in ("total", "all but network"))
-        print(
-            f"YOLO11n predict, {name}: mean {np.mean(taken):.1f} ms. "
-            f"Ours is {total:.2f} of it; {rest:.2f} without the networks"
-        )
+        for stopwatch in ways.values():
+            stopwatch.run(FRAMES_A_TURN)
+    for way, stopwatch in ways.items():
+        ours = stopwatch.timings()
+        print(f"\n{source.name}, {way}\n{ours.table()}")
+        for name, taken in times.items():
+            total, rest = (ours.means_ms[s] / np.mean(taken) for s in ("total", "all but network"))
+            print(
+                f"YOLO11n predict, {name}: mean {np.mean(taken):.1f} ms. "
+                f"Ours is {total:.2f} of it; {rest:.2f} without the networks"
+            )
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ def python_rows(frames: list[Frame], settings: Settings) -> Iterator[tuple[str, 
     first, later = _mean_ms(fresh.step, worn.step)
     yield (
         "`Pipeline.process`",
-        f"first frames: {first:.1f} ms",
+        f"searched frames, at first: {first:.1f} ms",
         f"after {PICKED:,} picked shoots: {later:.1f} ms, {later / first - 1:+.0%}",
     )
 

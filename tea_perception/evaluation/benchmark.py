@@ -22,6 +22,7 @@ WARM_UP_FRAMES = 10
 HELD_FRAMES = 20
 """Read before the clock starts, so that the disk is not timed."""
 MAX_FRAMES = 100_000
+_STAGES = "scale", "network", "read", "suppress", "locate", "check", "track", "choose"
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Timings:
     hardware: str
     image: str
     frames: int
+    searched: int
+    """The frames on which the networks ran. On the others, their stages count as 0."""
     shoots: float
     picks: float
     """Both are medians over the frames."""
@@ -41,8 +44,8 @@ class Timings:
         return "\n".join(
             [
                 self.hardware,
-                f"{self.frames} frames of {self.image}; {self.shoots:g} shoots and "
-                f"{self.picks:g} picks a frame",
+                f"{self.frames} frames of {self.image}, {self.searched} of them searched; "
+                f"{self.shoots:g} shoots and {self.picks:g} picks a frame",
                 f"{'stage':18}{'median, ms':>12}{'95th, ms':>10}{'mean, ms':>10}",
                 *(
                     f"{name:18}{median:12.2f}{slow:10.2f}{self.means_ms[name]:10.2f}"
@@ -54,13 +57,16 @@ class Timings:
 
 
 class Stopwatch:
-    """Plays the start of a recording forwards and backwards through one pipeline."""
+    """Plays the start of a recording forwards and backwards through one pipeline.
 
-    def __init__(self, frames: Iterable[Frame], settings: Settings) -> None:
+    The frames are stamped at `rate_hz`, or by default at the recording's own rate.
+    """
+
+    def __init__(self, frames: Iterable[Frame], settings: Settings, rate_hz: int = 0) -> None:
         self._held, self._settings = list(islice(frames, HELD_FRAMES)), settings
         self._detector = load_detector(settings)
         self._pipeline = Pipeline(settings, detect=self._detector)
-        self._frames = self._endless()
+        self._frames = self._endless(rate_hz)
         self._laps: list[dict[str, float]] = []
         self._counts: list[tuple[int, int]] = []
         for frame in islice(self._frames, WARM_UP_FRAMES):
@@ -73,8 +79,8 @@ class Stopwatch:
             started = time.perf_counter()
             result = self._pipeline.process(frame)
             total = time.perf_counter() - started
-            lap = self._detector.seconds | self._pipeline.seconds
-            del lap["detect"]
+            taken = (self._detector.seconds if result.searched else {}) | self._pipeline.seconds
+            lap = {name: taken.get(name, 0.0) for name in _STAGES}
             rest = total - lap["network"] - lap["read"]
             self._laps.append(lap | {"all but network": rest, "total": total})
             self._counts.append((len(result.shoots), len(result.picks)))
@@ -90,6 +96,7 @@ class Stopwatch:
             f"{describe_cpu()}; device {self._settings.device}, {self._settings.threads} threads",
             f"{camera.width}×{camera.height}",
             len(self._laps),
+            sum(lap["network"] > 0 for lap in self._laps),
             shoots,
             picks,
             stages,
@@ -97,9 +104,10 @@ class Stopwatch:
             resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
         )
 
-    def _endless(self) -> Iterator[Frame]:
+    def _endless(self, rate_hz: int) -> Iterator[Frame]:
         held = self._held
         period_ns = abs(held[-1].stamp_ns - held[0].stamp_ns) // max(len(held) - 1, 1) or NS // 30
+        period_ns = NS // rate_hz if rate_hz else period_ns
         for index, frame in enumerate(back_and_forth(held)):
             yield replace(frame, stamp_ns=index * period_ns)
 

@@ -87,6 +87,13 @@ def test_benchmark_reports_every_stage(tmp_path):
     assert report["frames"] == 3 and report["picks"] > 0
 
 
+def test_benchmark_counts_no_network_for_a_frame_that_is_not_searched(tmp_path):
+    (tmp_path / "p.yaml").write_text("{target_frame: world, search_period: 0.15}")
+    run("benchmark", "--frames", 4, "--params", tmp_path / "p.yaml", "--json", tmp_path / "out")
+    (report,) = json_lines(tmp_path / "out")
+    assert (report["frames"], report["searched"]) == (4, 2)
+
+
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
