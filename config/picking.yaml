@@ -30,7 +30,7 @@
     pose_noise: 0.0
 
     # Second looks, for a camera on the wrist.
-    view_distance: 0.17
+    view_distance: 0.16
     camera_radius: 0.03
     max_looks: 3
 

@@ -123,7 +123,7 @@ class Settings:
         3, "Close looks after which a doubtful shoot is given up.", 1, 100, live=True
     )
     view_distance: float = option(
-        0.17, "From the next view to its shoots, if `min_depth` allows, m.", 0.05, 2, live=True
+        0.16, "From the next view to its shoots, if `min_depth` allows, m.", 0.05, 2, live=True
     )
     camera_radius: float = option(
         0.03, "Of the ball round the next view that must have been seen free, m.", 0, 0.5, live=True

@@ -23,6 +23,7 @@ from tea_perception.picking.looking.scout import Scout
 from tea_perception.picking.objections import objections
 from tea_perception.picking.order import Route
 from tea_perception.picking.picks import Candidate, Pick, no_view
+from tea_perception.picking.stubs import on_anothers_stem
 from tea_perception.picking.targets import described
 from tea_perception.settings import Settings
 from tea_perception.tracking.pins import Pins
@@ -149,6 +150,9 @@ class Chooser:
         clearance, eye = ledger.clearance[rows], frame.output.pose.translation
         reasons[sure[clearance[sure] < settings.min_clearance]] = Reason.OBSTRUCTED
         own = np.flatnonzero(_offered(reasons))
+        tips = tracks.places.keypoints[rows[own], 0]
+        shared = on_anothers_stem(tips, cuts[own], ledger.offered[rows[own]])
+        reasons[own[shared]], own = Reason.DOUBLED, own[~shared]
         own = own[
             self._route.order(tracks.number[rows[own]], cuts.position[own], clearance[own], eye)
         ]

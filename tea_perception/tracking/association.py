@@ -56,15 +56,11 @@ def associate(
     cost += 2 * np.log1p(along**2 / depth_variance / 2)
 
     allowed = (cost < _GATE) & (length(miss).min(2) < MAX_SIDESTEP_M)
-    slack_m = 2 * np.sqrt(sway[track])
-    same = length(miss).max(2) < _SAME_BEARING_M * (1 + seen.has_depth[:, None]) / 2 + slack_m
-    same &= ~seen.has_depth[:, None] | (np.abs(along) < _SAME_RANGE_M + slack_m)
-    same &= seen.score[:, None] > _SAME_SCORE * tracks.evidence.score[track]
-    allowed &= same | ~cut[track]
+    if cut[track].any():
+        allowed = np.where(cut[track], _repeats(tracks, track, seen, sway), allowed)
+        cost = np.where(cut[track], cost.clip(max=_GATE) - _GATE, cost)
     sighting, track = np.nonzero(allowed)[0], track[allowed]
-    order = np.argsort(
-        cost[allowed] + _UNCONFIRMED_COST * ~tracks.confirmed[track] - _GATE * cut[track]
-    )
+    order = np.argsort(cost[allowed] + _UNCONFIRMED_COST * ~tracks.confirmed[track])
 
     partner: dict[int, int] = {}
     taken = set()
@@ -73,6 +69,21 @@ def associate(
             partner[row] = column
             taken.add(column)
     return np.array(list(partner), int), np.array(list(partner.values()), int)
+
+
+def _repeats(tracks: Tracks, track: Ints, seen: Sightings, sway: Floats) -> Bools:
+    """Return whether each sighting repeats the last one of each of its (N, candidates) tracks.
+
+    From a like view the network repeats its error, so that is closer than the fused place.
+    """
+    offset, rays = tracks.last_top[track] - seen.eye[0], seen.rays[:, None, :2]
+    distance, has_depth = dot(offset, rays), seen.has_depth[:, None]
+    slack_m = 2 * np.sqrt(sway[track])
+    # Without depth it may be any shoot on that line, so the bearing must do more.
+    across_m = _SAME_BEARING_M * np.where(has_depth, 1, 0.5) + slack_m
+    same = length(offset - rays * distance[..., None]).max(2) < across_m
+    same &= ~has_depth | (np.abs(distance[..., 1] - seen.range_m[:, 1:2]) < _SAME_RANGE_M + slack_m)
+    return same & (seen.score[:, None] > _SAME_SCORE * tracks.evidence.score[track])
 
 
 def common_shift(before: Floats, after: Floats) -> Floats:

@@ -142,7 +142,10 @@ class Tracker:
         _store(tracks.evidence, rows, gather(views))
         tracks.body[rows] = np.where(seen.has_depth[:, None], seen.body, _top(places.keypoints))
         tracks.ray[rows], tracks.detection[rows] = seen.rays[:, 1], seen.detection
-        tracks.range_m[rows] = length(places.keypoints[:, 1] - seen.eye)
+        fused_m = length(places.keypoints[:, :2] - seen.eye[:, None])
+        own_m = np.where(seen.has_depth[:, None], seen.range_m[:, :2], fused_m)
+        tracks.range_m[rows] = fused_m[:, 1]
+        tracks.last_top[rows] = seen.eye[:, None] + seen.rays[:, :2] * own_m[..., None]
         tracks.sightings[rows] += 1
         tracks.seen_ns[rows], tracks.gone[rows] = now, False
 
@@ -190,6 +193,7 @@ class Tracker:
             body=tops.copy(),
             ray=np.zeros((count, 3)),
             range_m=np.zeros(count),
+            last_top=np.zeros((count, 2, 3)),
             detection=np.full(count, UNSEEN),
             sway=np.zeros(count),
             mark=tops,

@@ -31,6 +31,8 @@ class Tracks(Rows):
     """(N, 3): the direction in which it was last seen."""
     range_m: Floats
     """From how far."""
+    last_top: Floats
+    """(N, 2, 3): where that sighting alone put its tip and its bud's base."""
     detection: Ints
     """Its row in the newest frame's `Shoots`, or `UNSEEN`."""
     sway: Floats
@@ -69,7 +71,7 @@ class Tracks(Rows):
         return now_ns - self.seen_ns <= seconds * NS
 
     def move(self, pose: Pose) -> None:
-        for points in self.places.keypoints, self.body, self.mark:
+        for points in self.places.keypoints, self.body, self.last_top, self.mark:
             points[:] = pose.apply(points)
         if not np.array_equal(turn := pose.rotation, np.eye(3)):
             self.places.covariance[:] = turn @ self.places.covariance @ turn.T

@@ -10,7 +10,7 @@ from tea_perception.frames.pose import Pose
 from tea_perception.locating.sightings import Sightings
 
 MAX_VIEWS = 12
-"""Of a shoot. A new one then replaces the oldest."""
+"""Of a shoot. A new one then replaces that which adds least."""
 SAME_VIEW_RAD = 0.02
 """The network repeats its error within this angle, so such sightings make one view. That also
 keeps the evidence the same at any frame rate and any speed."""
@@ -75,8 +75,9 @@ class Views(Rows):
         step_rad = length(self.eye[rows] - seen.eye[:, None]) / seen.range_m[:, 1:2]
         step_rad[count == 0] = np.inf
         repeated = step_rad.min(1) < SAME_VIEW_RAD
-        spare = np.where(count > 0, self.stamp_ns[rows], np.iinfo(np.int64).min).argmin(1)
-        view = np.where(repeated, step_rad.argmin(1), spare)
+        view = np.where(repeated, step_rad.argmin(1), count.argmin(1))
+        if len(full := np.flatnonzero(~repeated & (count.min(1) > 0))):
+            view[full] = self._most_redundant(rows[full])
         at, (across_rad, along_m) = (rows, view), sigmas
         self.count[at] = np.minimum(np.where(repeated, count[own, view], 0) + 1, MEMORY_SIGHTINGS)
         self.stamp_ns[at] = now_ns
@@ -102,6 +103,16 @@ class Views(Rows):
         precision = new + (1 - share[:, None]) / np.maximum(self.along_m[at], 1e-9) ** 2
         blend(self.range_m, seen.range_m, new / precision)
         self.along_m[at] = precision**-0.5
+
+    def _most_redundant(self, rows: Ints) -> Ints:
+        """Return the view of each shoot that is nearest to another, for how blunt it is.
+
+        So a pass keeps its baseline, and a close look outlasts the far views that follow it.
+        """
+        rays = self.rays[rows, :, 1]
+        cosines = rays @ rays.swapaxes(1, 2) - 2 * np.eye(MAX_VIEWS)
+        gap_rad = np.arccos(cosines.max(2).clip(-1, 1))
+        return (gap_rad / (self.across_rad[rows, :, 1] * self.range_m[rows, :, 1])).argmin(1)
 
     def move(self, rows: Ints, pose: Pose) -> None:
         self.eye[rows] = pose.apply(self.eye[rows])

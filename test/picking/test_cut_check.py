@@ -76,6 +76,13 @@ def test_what_is_found_lower_on_a_cut_stem_is_never_offered():
     assert (result.picks, result.withheld) == ((), {"stub": 1})
 
 
+def test_a_list_holds_no_cut_on_the_stem_of_another_of_its_picks():
+    pipe, lower = pipeline(), Shoot((0.001, 0, -0.027), 0, internode=0.008)
+    (first,) = settled(pipe, [WHOLE]).picks
+    result = settled(pipe, [WHOLE, lower], first=3)
+    assert ([pick.id for pick in result.picks], result.withheld) == ([first.id], {"doubled": 1})
+
+
 def test_the_next_view_goes_back_to_a_cut_that_has_not_been_checked():
     pipe, _ = reported(THREE)
     for index in range(20, 23):

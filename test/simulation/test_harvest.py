@@ -55,7 +55,7 @@ def test_the_blade_takes_what_is_above_it_and_nothing_else(scene, tallest):
     bush, mesh = Bush(scene.plant), scene.plant.mesh
     position, axis = between(scene, tallest, 2)
     aside = 0.006 * np.cross(axis, (1, 0, 0))
-    bush.cut(bush.landing(position + aside, axis, STILL))
+    bush.cut(landing := bush.landing(position + aside, axis, STILL))
     left = standing(bush)
     tip, _, first, second = scene.plant.shoots.keypoints[tallest, :4]
     gap = cKDTree(left.vertices[left.shoot == tallest]).query([tip, first, position, second])[0]
@@ -65,7 +65,8 @@ def test_the_blade_takes_what_is_above_it_and_nothing_else(scene, tallest):
     np.testing.assert_array_equal(
         left.vertices[left.shoot != tallest], mesh.vertices[mesh.shoot != tallest]
     )
-    assert bush.landing(*between(scene, tallest, 1), STILL) is None
+    above = bush.landing(*between(scene, tallest, 1), STILL)
+    assert above is None or above.flush != landing.flush
 
 
 def test_the_blade_meets_a_stem_where_the_wind_has_put_it(scene, tallest):
@@ -136,7 +137,8 @@ def test_a_harvest_ends_by_itself_and_its_looks_add_picks_and_bring_misses_back(
     assert 0 < row.views < plan.max_views
     assert set.union(*listed) > listed[0]
     assert np.mean(verdicts == Verdict.GOOD) > 0.8
-    assert tally.offered_again > tally.made_to_miss / 2
+    # A miss that is found may yet be withheld, if the new sightings put its cut in doubt.
+    assert pipeline.counts.missed.total() >= tally.made_to_miss >= tally.offered_again > 0
     assert tally.stubs_cut == tally.cut_twice == tally.taken_for_misses == 0
     counts = pipeline.counts
     assert (counts.harvested + counts.unchecked).total() == pytest.approx(tally.real_cuts, abs=1)

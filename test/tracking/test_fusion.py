@@ -89,3 +89,13 @@ def test_one_sure_reading_outweighs_nine_unsure_ones():
     sure, pipe = [False] * 5 + [True] + [False] * 4, pipeline(detect=reading)
     results = [pipe.process(view([Shoot((0, 0, 0), 2)], n, 0.01 * n - 0.05)) for n in range(10)]
     assert [results[n].picks[0].seen for n in (3, -1)] == ["1-1", "1-2"]
+
+
+def test_a_view_from_the_side_is_not_pushed_out_by_many_from_the_front():
+    def sigma_m(side_x):
+        pipe = pipeline(depth_noise=0.1, min_good_cut=0.0)
+        for index, x in enumerate([side_x, *np.linspace(-0.05, 0.05, 14)]):
+            result = pipe.process(view([Shoot((0, 0, 0))], index, x))
+        return np.linalg.eigvalsh(result.picks[0].covariance)[-1] ** 0.5
+
+    assert sigma_m(0.19) < 0.8 * sigma_m(0.06)

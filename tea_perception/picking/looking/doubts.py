@@ -19,15 +19,15 @@ _CHECK_WORTH = 0.4
 """Of a look at a cut, in picks."""
 _SETTLED_SHARE = 0.6
 """Of true shoots in doubt, which a first good look settles. Each further one does as much less."""
-_LEAST_WORTH = 0.05
+_LEAST_WORTH = 0.03
 _DEPTH_MARGIN_M = 0.03
 _BORDER = 0.2
 """The outer part of the image, in which a shoot's leaves or its depth may be cut off."""
-_ELEVATIONS_RAD = np.radians([0, 16, 55, 80])
+_ELEVATIONS_RAD = np.radians([0, 30, 65, 85])
 """Leaves in front hide a shoot from a level view, and its own hide its nodes from above."""
 _NEW_ANGLE_RAD, _NEW_NEARNESS = 0.7, 0.6
 """A view is wholly new if it is turned so far round the shoot, or enlarges it by this share."""
-_LIKE_ANGLES_RAD, _LIKE_RANGES = (0.15, 0.55), (1.15, 1.65)
+_LIKE_ANGLES_RAD, _LIKE_RANGES = (0.05, 0.3), (1.1, 1.4)
 """Between these, a view ceases to show a shoot as its last sighting did."""
 
 
@@ -54,7 +54,9 @@ def doubts_of(
     looks, cut = ledger.looks[rows], reasons == Reason.UNCHECKED
     sure = reasons == Reason.OUT_OF_VIEW
     unsure = np.isin(reasons, np.array([*DOUBTFUL, *_MISCOUNTED])) & ~sure
-    promise = tracks.evidence.best_score[rows] * cuts.suits * _SETTLED_SHARE ** (looks + 1)
+    # The chance alone would slight a clear shoot that is only badly placed.
+    promise = (tracks.evidence.score[rows] ** 2 + cuts.chance) / 2
+    promise = promise * cuts.suits * _SETTLED_SHARE ** (looks + 1)
     worth = np.select([cut, sure, unsure], [_CHECK_WORTH * (looks == 0), cuts.chance, promise])
     bud = tracks.bud[rows]
     return Doubts(

@@ -21,7 +21,7 @@ LEAST_GAIN = 0.35
 """A view must promise so many picks to be worth the arm's time."""
 _TURNS, _ELEVATIONS, _RANGES = np.array(
     list(
-        product(np.radians([0, 35, -35, 75, -75]), np.radians([13, 22, 33, 48]), [0.85, 1.1, 1.35])
+        product(np.radians([0, 35, -35, 75, -75]), np.radians([17, 27, 38, 52]), [0.85, 1.1, 1.35])
     )
 ).T
 """The places tried round a shoot, from the side on which it was seen, and in stand-offs."""
