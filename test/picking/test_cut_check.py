@@ -36,6 +36,12 @@ def test_a_shoot_that_still_stands_returns_as_a_failed_attempt_until_it_is_given
     }
 
 
+def test_a_miss_is_looked_at_from_a_new_side_before_the_next_attempt():
+    pipe, _ = reported()
+    eye = settled(pipe, [WHOLE], first=20).next_view.translation
+    assert np.linalg.norm(eye - view().target.pose.translation) > 0.08
+
+
 def test_images_from_just_after_the_report_may_predate_the_cut_and_prove_nothing():
     pipe, own = reported()
     assert reasons(settled(pipe, [WHOLE], first=3)) == {own: "unchecked"}

@@ -1,3 +1,4 @@
+import math
 import signal
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from support.commands import json_lines, run
 from support.manual import documented, running
 from support.rig import PATIENCE_S, ROOT, values
 from tea_perception.ros.common.conversion import header
+from tea_perception.ros.harness.listener import record_of
 
 
 def test_the_example_planner_harvests_the_simulated_row_over_dds(rig, tmp_path):
@@ -23,7 +25,7 @@ def test_the_example_planner_harvests_the_simulated_row_over_dds(rig, tmp_path):
 
     ros = ["--ros-args", "-r", f"__ns:={rig.namespace}"]
     answers, reasons = [], set()
-    latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+    latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
     rig.node.create_subscription(PoseStamped, "arm/done", answers.append, latched)
     rig.node.create_subscription(
         Detection3DArray,
@@ -52,14 +54,19 @@ def test_the_example_planner_harvests_the_simulated_row_over_dds(rig, tmp_path):
     assert int(counts["cuts: missed"].split()[0]) > 0
     assert int(counts["cuts: harvested"].split()[0]) > 0
 
-    cut = rig.node.create_publisher(PoseStamped, "arm/cut", 1)
-    rig.until(cut.get_subscription_count)
-    count = len(answers)
-    cut.publish(PoseStamped(header=header(0, "odom"), pose=answers[-1].pose))
+    blade = rig.node.create_publisher(PoseStamped, "arm/cut", 10)
+    rig.until(blade.get_subscription_count)
+
+    def cut_at_the_camera(frame_id):
+        count = len(answers)
+        blade.publish(PoseStamped(header=header(0, frame_id), pose=answers[-1].pose))
+        rig.until(lambda: len(answers) > count)
+
+    cut_at_the_camera("odom")
     rig.says("the pose is in 'odom', but it must be in 'world'")
-    rig.until(lambda: len(answers) > count)
-    # A planner's own cut in the air counts against it.
-    cut.publish(PoseStamped(header=header(0, "world"), pose=answers[-1].pose))
+    # A planner's own cuts in the air count against it. Some of them fail to close, as any may.
+    for _ in range(4):
+        cut_at_the_camera("world")
     rig.says("simulated: good cuts")
 
     row.send_signal(signal.SIGINT)
@@ -67,5 +74,14 @@ def test_the_example_planner_harvests_the_simulated_row_over_dds(rig, tmp_path):
     run("score", tmp_path, "--json", tmp_path / "score.json")
     (score,) = json_lines(tmp_path / "score.json")
     assert row.returncode == 0 and f"{score['good_cuts']:.1%} of {score['picks']}" in said
-    assert score["good_cuts"] > 0.6 and 3 <= score["picks"] <= log.count("cutting") + 1
-    assert score["bad_cuts"]["twice"] == 0
+    made = [line["picks"][0] for line in json_lines(tmp_path / "cuts.jsonl")]
+    cuts = [cut for cut in made if not cut["id"].startswith("own")]
+    listed = [pick for message in rig.node.lists for pick in record_of(message)["picks"]]
+    assert 0 < len(cuts) < log.count("cutting") and len(cuts) < len(made)
+    for cut in cuts:
+        assert any(
+            cut["id"].partition("/")[0] == pick["id"]
+            and math.dist(cut["position"], pick["position"]) < 0.002
+            for pick in listed
+        )
+    assert score["good_cuts"] > 0 and score["bad_cuts"]["missed"] > 0

@@ -54,6 +54,8 @@ def doubts_of(
     looks, cut = ledger.looks[rows], reasons == Reason.UNCHECKED
     sure = reasons == Reason.OUT_OF_VIEW
     unsure = np.isin(reasons, np.array([*DOUBTFUL, *_MISCOUNTED])) & ~sure
+    # A miss may come of a wrong depth, which only a view from another side can mend.
+    unsure |= (reasons == Reason.DEFERRED) & (looks == 0)
     # The chance alone would slight a clear shoot that is only badly placed.
     promise = (tracks.evidence.score[rows] ** 2 + cuts.chance) / 2
     promise = promise * cuts.suits * _SETTLED_SHARE ** (looks + 1)
