@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import cv2
 
@@ -25,7 +26,7 @@ from tea_perception.simulation.harvest.bush import Bush
 from tea_perception.simulation.harvest.embree_camera import EmbreeCamera
 from tea_perception.simulation.harvest.options import Plan, Robot
 from tea_perception.simulation.harvest.row import Row
-from tea_perception.simulation.harvest.session import harvesting, parked_pipeline
+from tea_perception.simulation.harvest.session import harvesting, parked, parked_pipeline
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 
@@ -84,10 +85,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13, 14, 15])
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
+    parser.add_argument("--params", type=Path, metavar="YAML", help="the node's parameter file")
     add_model_flags(parser)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    settings = replace(settings_from(arguments), threads=1)
+    settings = parked(replace(settings_from(arguments), threads=1), Scenario(), Plan())
     detector, outcomes = load_detector(settings), dict[str, list[Outcome]]()
     for seed in arguments.seeds:
         started = time.process_time()

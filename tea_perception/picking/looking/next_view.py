@@ -60,8 +60,8 @@ def next_view(
         best = best[gain[best] >= LEAST_GAIN]
         for start in range(0, len(best), _VIEWS_A_TRIAL):
             trial = best[start : start + _VIEWS_A_TRIAL]
-            if len(free := trial[space.holds(eyes[trial], settings.camera_radius)]):
-                return Pose(rotations[free[0]], eyes[free[0]])
+            if (free := space.first_free(eyes[trial], settings.camera_radius)) is not None:
+                return Pose(rotations[trial[free]], eyes[trial[free]])
     return None
 
 

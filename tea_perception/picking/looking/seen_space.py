@@ -1,6 +1,7 @@
 """Where a camera could stand: space that depth has shown to be empty, or that it has been in."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import product
 
 import cv2
@@ -16,6 +17,7 @@ MAX_SKETCHES = 128
 _SAMPLES_A_CELL, _CELLS = 4, 64
 """Along a side of a cell, and of the image."""
 _SAME_PLACE_M, _SAME_HEADING_RAD = 0.04, 0.25
+_SURE_DEPTH_M = 0.6
 _POSE_SLACK_M = 0.01
 _THICKNESS_M = 0.06
 """Whatever the newest image shows is taken to reach so far back."""
@@ -50,11 +52,26 @@ class SeenSpace:
             )
         )
 
-    def holds(self, centres: Floats, radius_m: float) -> Bools:
-        """Return whether a ball round each of (N, 3) points has been seen to be free.
+    def first_free(self, centres: Floats, radius_m: float) -> int | None:
+        """Return the first of (N, 3) points round which a ball has been seen to be free."""
+        for row in np.flatnonzero(self._seen_through(centres, radius_m)).tolist():
+            # A leaf can reach in between the probes.
+            if not (length(self._surfaces - centres[row].astype(np.float32)) < radius_m).any():
+                return int(row)
+        return None
 
-        Its middle and most of its surface must have been, and none of it may only have been hidden.
-        """
+    @cached_property
+    def _surfaces(self) -> Floats:
+        """(N, 3): all that has been seen near enough to be placed well."""
+        parts = [np.empty((0, 3))]
+        for sketch in self.sketches:
+            y, x = np.nonzero((sketch.depth_m > 0) & (sketch.depth_m < _SURE_DEPTH_M))
+            points = sketch.camera.deproject(np.column_stack([x, y]), sketch.depth_m[y, x])
+            parts.append(sketch.output.pose.apply(points))
+        return np.concatenate(parts).astype(np.float32)
+
+    def _seen_through(self, centres: Floats, radius_m: float) -> Bools:
+        """That needs the middle and most of the surface, and none of it only ever hidden."""
         probes = (centres[:, None] + radius_m * _PROBES).reshape(-1, 3)
         free, hidden, taken = np.zeros((3, len(probes)), bool)
         for number, sketch in enumerate(self.sketches):

@@ -19,6 +19,8 @@ from tea_perception.simulation.sensor import SENSORS
 from tea_perception.simulation.truth import FRAME_ID
 
 _PARKED_S = 3600.0
+_READINGS = 96
+"""A camera that halts has the time to read all that a close view shows."""
 _AFTER_A_MISS = (Reason.DEFERRED.value, Reason.GIVEN_UP.value)
 
 
@@ -30,16 +32,12 @@ def harvesting(row: Row, pipeline: Pipeline, plan: Plan) -> Iterator[tuple[Frame
         yield frame, result
 
 
-def parked_pipeline(
-    settings: Settings, scenario: Scenario, plan: Plan, **stand_ins: Any
-) -> Pipeline:
-    """Return that of a robot which stands at the row. Settings that the user changed are kept.
-
-    `stand_ins` go to `Pipeline`.
-    """
+def parked(settings: Settings, scenario: Scenario, plan: Plan) -> Settings:
+    """Return those of a robot that stands at the row. Settings that the user changed are kept."""
     sensor, default = SENSORS[scenario.sensor], Settings()
     own: dict[str, Any] = {
         "id_lifetime": _PARKED_S,
+        "max_readings": _READINGS,
         "min_depth": sensor.min_depth_m,
         "stereo_baseline": sensor.baseline_m,
         "pose_noise": scenario.pose_noise,
@@ -47,8 +45,14 @@ def parked_pipeline(
         "reach_max": (plan.reach, *default.reach_max[1:]),
     }
     unset = {n: value for n, value in own.items() if getattr(settings, n) == getattr(default, n)}
-    settings = replace(settings, target_frame=FRAME_ID, reach_frame="", **unset)
-    pipeline = Pipeline(settings, **stand_ins)
+    return replace(settings, target_frame=FRAME_ID, reach_frame="", **unset)
+
+
+def parked_pipeline(
+    settings: Settings, scenario: Scenario, plan: Plan, **stand_ins: Any
+) -> Pipeline:
+    """`stand_ins` go to `Pipeline`."""
+    pipeline = Pipeline(parked(settings, scenario, plan), **stand_ins)
     pipeline.detect = _once_a_picture(pipeline.detect)
     return pipeline
 
