@@ -64,9 +64,9 @@ class SurveyedCamera(EmbreeCamera):
 
 
 def harvests(
-    seed: int, ways: list[str], detector: Detector, settings: Settings
+    seed: int, ways: list[str], plan: Plan, detector: Detector, settings: Settings
 ) -> Iterator[tuple[str, Outcome]]:
-    scene, plan = Scene(Scenario(seed)), Plan()
+    scene = Scene(Scenario(seed))
     scene.truth = cache(scene.truth)  # type: ignore[method-assign]
     survey, views = Survey(scene, detector, settings.threshold), plan.max_views
     stand_ins = {"detect": survey.detect, "calibration": detector.info.calibration}
@@ -86,14 +86,16 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13, 14, 15])
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
     parser.add_argument("--params", type=Path, metavar="YAML", help="the node's parameter file")
+    parser.add_argument("--max-views", type=int, default=Plan().max_views, metavar="N")
     add_model_flags(parser)
     arguments = parser.parse_args()
     cv2.setNumThreads(1)
-    settings = parked(replace(settings_from(arguments), threads=1), Scenario(), Plan())
+    plan = Plan(max_views=arguments.max_views)
+    settings = parked(replace(settings_from(arguments), threads=1), Scenario(), plan)
     detector, outcomes = load_detector(settings), dict[str, list[Outcome]]()
     for seed in arguments.seeds:
         started = time.process_time()
-        for way, outcome in harvests(seed, arguments.ways, detector, settings):
+        for way, outcome in harvests(seed, arguments.ways, plan, detector, settings):
             outcomes.setdefault(way, []).append(outcome)
             figures = "; ".join(outcome.report().figures().values())
             seconds, started = time.process_time() - started, time.process_time()
