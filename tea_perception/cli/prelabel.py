@@ -8,6 +8,7 @@ from pathlib import Path
 from tea_perception.cli import flags
 from tea_perception.core.errors import InputError, report
 from tea_perception.detection.detector import Detector
+from tea_perception.detection.tiles import MAX_READINGS
 from tea_perception.labels.prelabel import LabellingFolder
 from tea_perception.labels.proposals import propose
 from tea_perception.settings import Settings
@@ -41,9 +42,8 @@ def run(arguments: Namespace) -> int:
         frames = flags.frames_from(source, arguments, Settings(camera_axes="optical"))
         return frame_views(source, frames, arguments.every)
 
-    model = partial(
-        propose, Detector(settings.model, settings.device), threshold=settings.threshold
-    )
+    detector = Detector(settings.model, settings.device, max_readings=MAX_READINGS)
+    model = partial(propose, detector, threshold=settings.threshold)
     folder = LabellingFolder(arguments.out)
     if most:
         folder.add_most_useful(views, model, most)

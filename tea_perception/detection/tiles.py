@@ -15,6 +15,8 @@ TILE_ABOVE_PX = 2048
 TILE_PX = 1280
 OVERLAP_PX = 400
 """A shoot up to this long lies whole in some tile. Longer ones are found in the whole image."""
+MAX_READINGS = 400
+"""Of a photograph or a tile. At the floor of `evaluate`, a bush gives over a thousand finds."""
 _EDGE_PX = 12
 _PART_SHARE = 0.85
 

@@ -10,7 +10,7 @@ from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.detector import Detector
 from tea_perception.detection.shoots import Shoots
-from tea_perception.detection.tiles import detect_photograph
+from tea_perception.detection.tiles import MAX_READINGS, detect_photograph
 from tea_perception.health.findings import Findings
 from tea_perception.health.inspector import Inspector
 from tea_perception.models.backends import Backend, load_backend
@@ -51,7 +51,7 @@ class AnyModel:
 
 
 def _grader(backend: Backend) -> Ask:
-    detector = Detector(backend)
+    detector = Detector(backend, max_readings=MAX_READINGS)
     return lambda rgb, threshold: _Graded(detect_photograph(detector, rgb, threshold))
 
 
