@@ -47,6 +47,8 @@ SLATE = replace(
 SEEDS = {"train": range(7000, 7008), "val": range(7008, 7010), "test": range(7010, 7013)}
 VIEWS_A_ROW, _FRAMES_APART = 5, 3
 _SIZE_XY = SENSORS["d405"].camera.width, SENSORS["d405"].camera.height
+_SLIP_PX = 0.5, 4.0
+"""σ of a point that shows, and of a hidden one."""
 _CLEAR_SHARE = 0.3
 """Of a shoot, for a person to add it where the model missed it."""
 
@@ -71,18 +73,19 @@ def _exact(scene: Scene, sight: Sight, pose: Pose, rgb: Pixels) -> tuple[Label, 
 
 
 def correct(folder: Path, views: Path) -> None:
-    """Do as a person would: mend true boxes, delete false ones, add clear misses, and mark only
-    the points that show. LabelMe's files hold no depth and no mask."""
+    """Do as a person would: mend true boxes, delete false ones, add clear misses, and guess
+    at hidden points. LabelMe's files hold no depth and no mask."""
+    rng = np.random.default_rng(0)
     exact = {image.path.name: image.labels for image in read_split(views, "train")}
     for image in read_split(folder, "train"):
         labels = exact[image.path.name]
         boxes = (np.reshape([k.xyxy for k in own], (-1, 4)) for own in (labels, image.labels))
         proposed = pair_boxes(next(boxes), next(boxes))[0]
-        kept = [
-            replace(label, keypoints=np.where(label.keypoints[:, 3:] == 1, label.keypoints, np.nan))
-            for row, label in enumerate(labels)
-            if row in proposed or label.share >= _CLEAR_SHARE
-        ]
+        kept = [k for row, k in enumerate(labels) if row in proposed or k.share >= _CLEAR_SHARE]
+        for points in (label.keypoints for label in kept):
+            points[:, :2] += rng.normal(
+                0, np.where(points[:, 3:] == 1, *_SLIP_PX), (len(points), 2)
+            )
         labelme.write_labels(image.path, _SIZE_XY, kept, ["simulated truth"] * len(kept))
 
 

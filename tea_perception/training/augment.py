@@ -57,7 +57,8 @@ class Cropper:
         alpha = cv2.extractChannel(canvas, 3)
         mask = cv2.resize(alpha, None, None, 0.5, 0.5, cv2.INTER_AREA) / np.float32(255)
         for x1, y1, x2, y2 in (marks.xyxy[~marks.has_mask] / 2).astype(int):
-            mask[y1 : y2 + 1, x1 : x2 + 1] = np.nan
+            in_box = mask[y1 : y2 + 1, x1 : x2 + 1]
+            in_box[in_box < 0.5] = np.nan
         strength = rng.uniform(self.least_relight, 1)
         rgb = cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB)
         if rng.random() < self.purple:

@@ -10,7 +10,7 @@ from tea_perception.detection.scaling import halvings, warped
 from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
 from tea_perception.detection.windows import cut
 from tea_perception.frames.image_files import read_rgb, upright_size
-from tea_perception.labels.labelled import LabelledImage
+from tea_perception.labels.labelled import Label, LabelledImage
 from tea_perception.training.marks import Marks
 
 SCALE_RANGE = (0.45, 1.7)
@@ -18,7 +18,9 @@ SCALE_RANGE = (0.45, 1.7)
 SIMULATED_SCALE_RANGE = (0.55, 1.4)
 """These are rendered at every size already."""
 UPRIGHT_SHARE = 0.4
-"""Of crops from simulated images. In a picker's view "up" tells tip from base."""
+"""Of crops from images whose tips are marked. In a picker's view "up" tells tip from base."""
+_STEM_WIDTH, _LEAST_STEM_PX = 0.2, 5
+"""In lengths of the bud or the internode, with its leaves' stalks."""
 MAX_HELD_BYTES = 6_000_000_000
 """Images past this are read again for each crop."""
 
@@ -36,6 +38,8 @@ class Photograph:
         self.scale = input_size / long_px
         self.marks = Marks.of(image.labels)
         self.simulated = bool(np.isfinite(self.marks.keypoints[..., 2]).any())
+        tips = np.isfinite(self.marks.keypoints[:, 0, 0])
+        self._pointed = self.simulated or 2 * tips.sum() > len(tips)
         self.held: dict[int, Pixels] = {}
 
     def random_aim(self, rng: np.random.Generator) -> tuple[Floats, float] | None:
@@ -61,6 +65,8 @@ class Photograph:
         for label in self._image.labels:
             for polygon in label.polygons:
                 cv2.fillPoly(mask, [np.round((polygon - 0.5) * 8).astype(np.int32)], 255, shift=3)
+            if not label.polygons:
+                _draw_stem(mask, label)
         levels = [np.dstack([rgb, mask])]
         while max(levels[-1].shape) > self._input_size * 0.75 and min(levels[-1].shape[:2]) > 1:
             levels.append(cv2.resize(levels[-1], None, None, 0.5, 0.5, cv2.INTER_AREA))
@@ -73,7 +79,7 @@ class Photograph:
         """Return a (2, 2) scale, turn and perhaps mirror."""
         low, high = np.log(scales or (SIMULATED_SCALE_RANGE if self.simulated else SCALE_RANGE))
         scale = self.scale * np.exp(rng.triangular(low, 0, high))
-        upright = self.simulated and rng.random() < UPRIGHT_SHARE
+        upright = self._pointed and rng.random() < UPRIGHT_SHARE
         angle = rng.normal(0, 0.3) if upright else rng.uniform(-np.pi, np.pi)
         cos, sin = np.cos(angle), np.sin(angle)
         return scale * np.array([[cos, -sin], [sin, cos]]) * [rng.choice([-1, 1]), 1]
@@ -89,6 +95,14 @@ class Photograph:
         levels = self.held or self.read_levels()
         finest = min(levels)
         return cut(levels[finest], matrix * (2**finest, 2**finest, 1))
+
+
+def _draw_stem(mask: Pixels, label: Label) -> None:
+    """Without an outline, the line through the points that show is still known to be the shoot."""
+    xy, shows = label.keypoints[:, :2], label.keypoints[:, 3] == 1
+    for ends in np.stack([xy[:-1], xy[1:]], 1)[shows[:-1] & shows[1:]]:
+        width_px = max(round(_STEM_WIDTH * float(length(ends[0] - ends[1]))), _LEAST_STEM_PX)
+        cv2.polylines(mask, [ends.astype(np.int32)], False, 255, width_px)
 
 
 def load_photographs(

@@ -44,3 +44,15 @@ def test_an_image_that_is_not_held_in_memory_gives_the_same_crop(image, monkeypa
     held = crop(image, 1)[0]
     monkeypatch.setattr(photographs, "MAX_HELD_BYTES", 0)
     np.testing.assert_array_equal(crop(image, 1)[0], held)
+
+
+def test_without_an_outline_the_stem_is_known_and_the_rest_of_the_box_is_not(image):
+    label = Label(0, np.array([340.0, 240, 460, 360]))
+    label.keypoints[:2] = (400, 260, np.nan, 1), (400, 340, np.nan, 1)
+    sets = photographs.load_photographs([[LabelledImage(image.path, (label,))]], 640, True)
+    _, mask, marks = Cropper(sets, [1.0], 512, 0, 0, aimed=1).crop(np.random.default_rng(2))
+    tip, base = marks.keypoints[0, :2, :2] / 2
+    on_stem = (tip + base) / 2
+    beside = on_stem + 0.35 * (tip - base)[::-1] * (1, -1)
+    assert mask[int(on_stem[1]), int(on_stem[0])] == 1
+    assert np.isnan(mask[int(beside[1]), int(beside[0])])

@@ -1,12 +1,12 @@
 """The loss of the close reader. A window has one label at most."""
 
-import torch
 from torch import Tensor
 from torch.nn import functional
 
 from tea_perception.core.window import BUD_PX, WINDOW_XY
 from tea_perception.networks.layers.reading_head import MAP_STRIDE, cell_centres, decode, votes
 from tea_perception.networks.losses.bud_aims import trueness
+from tea_perception.networks.losses.recall import recalled_points
 from tea_perception.networks.losses.targets import Raw, Targets
 
 _HEAT_PX = 2.5
@@ -32,8 +32,8 @@ def reading_loss(raw: Raw, targets: Targets) -> dict[str, Tensor]:
     points = targets.keypoints
     if targets.remembered:
         former = decode(*(part[targets.image].float() for part in targets.remembered))
-        recalled = torch.cat([former.keypoints_xyz, former.visible_logits.sigmoid()[..., None]], 2)
-        points = points.where(points.isfinite(), recalled)
+        bud_px = points.new_tensor(BUD_PX)
+        points = recalled_points(points, former.keypoints_xyz, former.visible_logits, bud_px)
     known, deep, points = points[..., 0].isfinite(), points[..., 2].isfinite(), points.nan_to_num()
     # The cells at the window's edge vote for a point beyond it.
     xy = points[..., :2, None]

@@ -15,6 +15,7 @@ from tea_perception.networks.layers.shoot_head import (
 from tea_perception.networks.losses.assignment import assign
 from tea_perception.networks.losses.box_losses import BoxLoss
 from tea_perception.networks.losses.bud_aims import aim_at_buds, bud_size_px
+from tea_perception.networks.losses.recall import recalled_mask, recalled_points
 from tea_perception.networks.losses.targets import Targets
 
 _FEW_SHOOTS = 4
@@ -54,14 +55,18 @@ def shoot_loss(
     grade = functional.cross_entropy(found.grade_logits, targets.category[shoot], reduction="none")
     grade = grade * targets.share[shoot].sqrt()
 
-    points, mask, former_spread = targets.keypoints[shoot], targets.mask, None
-    if remembered := targets.remembered:
-        former = decode(remembered[0][image, cell].float(), grid[cell], anchor)
-        recalled = torch.cat([former.keypoints_xyz, former.visible_logits.sigmoid()[..., None]], -1)
-        points, former_spread = points.where(points.isfinite(), recalled), former.spread_px
-        mask = mask.where(mask.isfinite(), remembered[1].float().sigmoid())
+    points, mask = targets.keypoints[shoot], targets.mask
+    former_spread = torch.full_like(found.spread_px, torch.nan)
     box_px = (targets.xyxy[shoot, 2:] - targets.xyxy[shoot, :2]).amax(1, keepdim=True) + 8
     size_px = bud_size_px(targets)[shoot, None].lerp(box_px, box_px.new_tensor(_TOWARDS_BOX))
+    if remembered := targets.remembered:
+        former = decode(remembered[0][image, cell].float(), grid[cell], anchor)
+        # A marked point shows the true error, and so what spread is honest.
+        former_spread = former.spread_px.where(points[..., 0].isnan(), torch.nan)
+        points = recalled_points(
+            points, former.keypoints_xyz, former.visible_logits, size_px.mean(1)
+        )
+        mask = recalled_mask(mask, remembered[1].float())
     keypoint = _keypoint_loss(found, points, size_px, former_spread)
 
     return {
@@ -74,15 +79,15 @@ def shoot_loss(
 
 
 def _keypoint_loss(
-    found: Candidates, points: Tensor, size_px: Tensor, wanted_spread_px: Tensor | None
+    found: Candidates, points: Tensor, size_px: Tensor, wanted_spread_px: Tensor
 ) -> Tensor:
-    """Return (N,). The spread is taught the keypoint's own error, unless another is given."""
+    """Return (N,). The spread is taught the keypoint's own error, where no other is given."""
     # A point marked in a photograph has no depth.
     known, points = points[..., :3].isfinite(), points.nan_to_num()
     error_px = ((found.keypoints_xyz - points[..., :3]).abs() * known).sum(-1)
     error_px = error_px / known.sum(-1).clamp(min=1)
     # A Laplace likelihood teaches the spread; detached, it cannot excuse a hard keypoint.
-    wanted_spread_px = error_px.detach() if wanted_spread_px is None else wanted_spread_px
+    wanted_spread_px = wanted_spread_px.where(wanted_spread_px.isfinite(), error_px.detach())
     spread = wanted_spread_px / found.spread_px + (found.spread_px / size_px).log()
     visible = functional.binary_cross_entropy_with_logits(
         found.visible_logits, points[..., 3], reduction="none"
