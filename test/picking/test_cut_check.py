@@ -98,6 +98,14 @@ def test_the_next_view_goes_back_to_a_cut_that_has_not_been_checked():
     assert view().camera.contains(view().camera.project(local))
 
 
+def test_a_halt_that_faces_away_does_not_rule_out_turning_back_to_the_cut():
+    pipe, _ = reported()
+    pose = view().target.pose
+    away = replace(pose, rotation=np.diag([-1.0, -1, 1]) @ pose.rotation)
+    result = [pipe.process(view([], index, pose=away)) for index in range(20, 23)][-1]
+    assert np.linalg.norm(result.next_view.translation - pose.translation) < 0.01
+
+
 def test_a_removed_shoot_leaves_the_list_at_once_though_depth_has_holes():
     pipe = pipeline()
     settled(pipe)

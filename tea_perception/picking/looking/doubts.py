@@ -17,9 +17,9 @@ DOUBTFUL = (Reason.NO_DEPTH, Reason.UNCERTAIN, Reason.OBSTRUCTED, Reason.OUT_OF_
 _MISCOUNTED = (Reason.BELOW_STANDARD, Reason.ABOVE_STANDARD)
 _CHECK_WORTH = 0.4
 """Of a look at a cut, in picks."""
-_SETTLED_SHARE = 0.6
-"""Of true shoots in doubt, which a first good look settles. Each further one does as much less."""
-_LEAST_WORTH = 0.03
+_SETTLED_SHARE, _FURTHER_LOOK = 0.3, 0.6
+"""Of true shoots in doubt, which a first good look settles; and the next look's share of that."""
+_LEAST_WORTH = 0.015
 _DEPTH_MARGIN_M = 0.03
 _BORDER = 0.2
 """The outer part of the image, in which a shoot's leaves or its depth may be cut off."""
@@ -58,7 +58,7 @@ def doubts_of(
     unsure |= (reasons == Reason.DEFERRED) & (looks == 0)
     # The chance alone would slight a clear shoot that is only badly placed.
     promise = (tracks.evidence.score[rows] ** 2 + cuts.chance) / 2
-    promise = promise * cuts.suits * _SETTLED_SHARE ** (looks + 1)
+    promise = promise * cuts.suits * _SETTLED_SHARE * _FURTHER_LOOK**looks
     worth = np.select([cut, sure, unsure], [_CHECK_WORTH * (looks == 0), cuts.chance, promise])
     bud = tracks.bud[rows]
     return Doubts(

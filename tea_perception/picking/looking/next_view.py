@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -17,7 +18,7 @@ from tea_perception.settings import Settings
 
 LEAST_QUALITY = 0.45
 """A doubt that a view shows less well adds nothing to its gain."""
-LEAST_GAIN = 0.35
+LEAST_GAIN = 0.175
 """A view must promise so many picks to be worth the arm's time."""
 _TURNS, _ELEVATIONS, _RANGES = np.array(
     list(
@@ -31,7 +32,15 @@ _GROUP_M = 0.06
 _GROUPS_A_ROUND, _VIEWS_A_TRIAL = 16, 64
 _DETOUR_M = 2.0
 """So much travel halves a view's gain."""
-_SHUNNED_M = 0.04
+_SHUNNED_M, _SHUNNED_RAD = 0.04, 0.3
+
+
+class Shunned(NamedTuple):
+    """A view that is not to be given again."""
+
+    place: Floats
+    ahead: Floats | None = None
+    """None rules the place out whichever way the camera would look."""
 
 
 def next_view(
@@ -40,7 +49,7 @@ def next_view(
     camera: Camera,
     pose: Pose,
     quarter_turns: int,
-    shunned: Sequence[Floats],
+    shunned: Sequence[Shunned],
     settings: Settings,
 ) -> Pose | None:
     """Return the best pose of the optical frame, or None if none is both free and worth going to.
@@ -54,8 +63,9 @@ def next_view(
         rotations = _level_rotations(unit(aims - eyes)) @ roll
         shown = quality(doubts, eyes, rotations, camera, settings)
         gain = (shown * (shown >= LEAST_QUALITY)) @ doubts.worth
-        for place in shunned:
-            gain[length(eyes - place) < _SHUNNED_M] = 0
+        for place, ahead in shunned:
+            same_way = ahead is None or rotations[:, :, 2] @ ahead > np.cos(_SHUNNED_RAD)
+            gain[(length(eyes - place) < _SHUNNED_M) & same_way] = 0
         best = np.argsort(-gain / (1 + length(eyes - pose.translation) / _DETOUR_M), kind="stable")
         best = best[gain[best] >= LEAST_GAIN]
         for start in range(0, len(best), _VIEWS_A_TRIAL):

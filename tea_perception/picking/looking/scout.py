@@ -4,13 +4,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, partial
 
-from tea_perception.core.arrays import Floats, Ints
+from tea_perception.core.arrays import Ints
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.pose import Pose
 from tea_perception.locating.upright import quarter_turns
 from tea_perception.picking.looking.doubts import Doubts, quality
-from tea_perception.picking.looking.next_view import LEAST_QUALITY, next_view
+from tea_perception.picking.looking.next_view import LEAST_QUALITY, Shunned, next_view
 from tea_perception.picking.looking.seen_space import SeenSpace, is_near
 from tea_perception.picking.picks import no_view
 from tea_perception.settings import Settings
@@ -26,7 +26,7 @@ _MAX_SHUNNED = 256
 class Scout:
     """A look is a halt of `confirm_frames` frames, whoever chose the place.
 
-    Every halt either spends a look on some shoot or rules the place out, so a planner that follows
+    Every halt either spends a look on some shoot or rules that view out, so a planner that follows
     the views comes to an end.
     """
 
@@ -35,7 +35,7 @@ class Scout:
         self._halt: Pose | None = None
         self._skipped: Pose | None = None
         self._frames = 0
-        self._shunned: list[Floats] = []
+        self._shunned: list[Shunned] = []
         self._plan: Callable[[], Pose | None] = no_view
         self._planned_ns: int | None = None
 
@@ -58,7 +58,7 @@ class Scout:
         shown = quality(doubts, pose.translation[None], pose.rotation[None], camera, settings)
         rows = doubts.row[shown[0] >= _LOOK_QUALITY]
         if not len(rows):
-            self._shun(pose)
+            self._shun(Shunned(pose.translation, pose.rotation[:, 2]))
         self.replan()
         return rows
 
@@ -80,7 +80,7 @@ class Scout:
         """Rule out the place of the view that was last given. It counts as a look."""
         if view := self._plan():
             self._skipped = view
-            self._shun(view)
+            self._shun(Shunned(view.translation))
         self.replan()
 
     def follow(self, shift: Pose) -> None:
@@ -101,5 +101,5 @@ class Scout:
         self._halt, self._shunned = None, []
         self.replan()
 
-    def _shun(self, pose: Pose) -> None:
-        self._shunned = [*self._shunned[1 - _MAX_SHUNNED :], pose.translation]
+    def _shun(self, view: Shunned) -> None:
+        self._shunned = [*self._shunned[1 - _MAX_SHUNNED :], view]
