@@ -10,9 +10,11 @@ import numpy as np
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from tea_perception.core.arrays import Floats
+from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.core.boxes import box_iou
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
+from tea_perception.detection.suppression import SAME_SHOOT_IOU
 from tea_perception.evaluation.any_model import AnyModel
 from tea_perception.evaluation.mistakes import Outcome, confusion, names_with_nothing, outcomes
 from tea_perception.evaluation.nodes import (
@@ -25,7 +27,9 @@ from tea_perception.evaluation.nodes import (
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.health.findings import Findings
 from tea_perception.labels.labelled import LabelledImage
-from tea_perception.labels.proposals import FLOOR_THRESHOLD
+
+FLOOR_THRESHOLD = 0.001
+"""Average precision wants nearly every candidate."""
 
 
 @dataclass(frozen=True)
@@ -93,13 +97,28 @@ class Evaluation:
 def evaluate_model(
     model: AnyModel, images: Sequence[LabelledImage], threshold: float = 0.0
 ) -> tuple[Evaluation, list[Outcome]]:
-    found, keypoints_xy = [], []
+    threshold, found, keypoints_xy = threshold or model.info.threshold, [], []
     for image in images:
-        answer = model(read_rgb(image.path), FLOOR_THRESHOLD)
-        found.append(answer.findings)
-        keypoints_xy.append(answer.keypoints_xy)
-    threshold = threshold or model.info.threshold
+        findings, xy = _with_weak_ones(model, read_rgb(image.path), threshold)
+        found.append(findings)
+        keypoints_xy.append(xy)
     return evaluate(images, found, model.info.classes, threshold, keypoints_xy)
+
+
+def _with_weak_ones(
+    model: AnyModel, rgb: Pixels, threshold: float
+) -> tuple[Findings, Floats | None]:
+    """Return what `detect` gives, and then the finds under the threshold, with their keypoints.
+
+    One run at the floor would not do: there, weak finds suppress some that `detect` gives.
+    """
+    sure, weak = model(rgb, threshold), model(rgb, FLOOR_THRESHOLD)
+    iou = box_iou(weak.findings.xyxy[:, None], sure.findings.xyxy).max(1, initial=0)
+    new = (weak.findings.score < threshold) & (iou < SAME_SHOOT_IOU)
+    findings = Findings.join([sure.findings, weak.findings[new]])
+    if sure.keypoints_xy is None or weak.keypoints_xy is None:
+        return findings, None
+    return findings, np.concatenate([sure.keypoints_xy, weak.keypoints_xy[new]])
 
 
 def evaluate(

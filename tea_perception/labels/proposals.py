@@ -11,9 +11,6 @@ from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.tiles import detect_photograph
 from tea_perception.labels.labelled import Label
 
-FLOOR_THRESHOLD = 0.001
-"""Average precision wants nearly every candidate. A threshold changes which of them merge, so
-proposals are drawn from the same ones, and labels left as they are score perfectly."""
 _LEAST_DOUBT = 0.1
 """So that among views with no shoot at all, unlike ones still come first."""
 
@@ -28,8 +25,7 @@ class Proposal:
 
 def propose(detector: Detector, rgb: Pixels, threshold: float = 0.0) -> Proposal:
     threshold = threshold or detector.info.threshold
-    candidates = detect_photograph(detector, rgb, min(FLOOR_THRESHOLD, threshold))
-    shoots = candidates[candidates.score >= threshold]
+    shoots, candidates = (detect_photograph(detector, rgb, t) for t in (threshold, threshold / 2))
     # 1 at the threshold, and 0 from half or twice of it.
     borderline = (1 - np.abs(np.log2(candidates.score / threshold))).clip(min=0)
     doubt = borderline.sum() + (1 - shoots.grade_probabilities.max(1)).sum()

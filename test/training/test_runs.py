@@ -54,6 +54,8 @@ def test_fine_tuning_on_boxes_alone_keeps_the_cuts(garden, tmp_path, detector, r
         garden,
         "--model",
         tmp_path / "own.onnx",
+        "--threshold",
+        detector.info.threshold,
         "--json",
         tmp_path / "e.json",
         "--draw",
