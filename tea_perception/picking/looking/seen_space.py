@@ -63,7 +63,7 @@ class SeenSpace:
     @cached_property
     def _surfaces(self) -> Floats:
         """(N, 3): all that has been seen near enough to be placed well."""
-        parts = [np.empty((0, 3))]
+        parts: list[Floats] = [np.empty((0, 3))]
         for sketch in self.sketches:
             y, x = np.nonzero((sketch.depth_m > 0) & (sketch.depth_m < _SURE_DEPTH_M))
             points = sketch.camera.deproject(np.column_stack([x, y]), sketch.depth_m[y, x])
