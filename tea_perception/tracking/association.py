@@ -72,17 +72,19 @@ def associate(
 
 
 def _repeats(tracks: Tracks, track: Ints, seen: Sightings, sway: Floats) -> Bools:
-    """Return whether each sighting repeats the last one of each of its (N, candidates) tracks.
+    """Return whether each sighting is the very bud of each of its (N, candidates) tracks.
 
-    From a like view the network repeats its error, so that is closer than the fused place.
+    It may repeat the last sighting, error and all, or lie on the fused place, if that one was off.
     """
-    offset, rays = tracks.last_top[track] - seen.eye[0], seen.rays[:, None, :2]
+    tops = np.stack([tracks.last_top[track], tracks.places.keypoints[track, :2]])
+    offset, rays = tops - seen.eye[0], seen.rays[:, None, :2]
     distance, has_depth = dot(offset, rays), seen.has_depth[:, None]
     slack_m = 2 * np.sqrt(sway[track])
     # Without depth it may be any shoot on that line, so the bearing must do more.
-    across_m = _SAME_BEARING_M * np.where(has_depth, 1, 0.5) + slack_m
-    same = length(offset - rays * distance[..., None]).max(2) < across_m
-    same &= ~has_depth | (np.abs(distance[..., 1] - seen.range_m[:, 1:2]) < _SAME_RANGE_M + slack_m)
+    across_m = _SAME_BEARING_M * np.where(has_depth, 1, 0.7) + slack_m
+    same = length(offset - rays * distance[..., None]).max(3).min(0) < across_m
+    along_m = np.abs(distance[..., 1] - seen.range_m[:, 1:2]).min(0)
+    same &= ~has_depth | (along_m < _SAME_RANGE_M + slack_m)
     return same & (seen.score[:, None] > _SAME_SCORE * tracks.evidence.score[track])
 
 
