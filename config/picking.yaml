@@ -11,9 +11,9 @@
     # false takes only the shoots that grew to that grade, and leaves longer ones.
     trim: true
     # The least chance of a good cut. Lower gives more picks, and worse ones.
-    min_good_cut: 0.75
+    min_good_cut: 0.7
     # The most shoots read in a frame, best first. More gives more picks, and takes longer.
-    max_readings: 32
+    max_readings: 64
     search_period: 0.09
 
     # The tool.

@@ -20,7 +20,7 @@ class Settings:
     threads: int = option(2, "CPU threads of the network.", 1, 256)
     threshold: float = option(0.0, "Least score of a detection. 0: the model's.", 0, 1, live=True)
     max_readings: int = option(
-        32, "The most shoots that the close reader reads in one frame.", 1, 2000
+        64, "The most shoots that the close reader reads in one frame.", 1, 2000
     )
     search_period: float = option(
         0.09,
@@ -93,7 +93,7 @@ class Settings:
     cut_offset: float = option(
         0.003, "Least distance from the lowest node taken down to the cut, m.", 0, 0.05, live=True
     )
-    min_good_cut: float = option(0.75, "Least chance of a good cut for a pick.", 0, 1, live=True)
+    min_good_cut: float = option(0.7, "Least chance of a good cut for a pick.", 0, 1, live=True)
     tool_tolerance: float = option(
         0.01,
         "Radius that the tool forgives, m.",

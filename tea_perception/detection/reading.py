@@ -1,5 +1,7 @@
 """Reading the detector's finds again, each from a window of the full-resolution image."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tea_perception.core.arrays import Pixels
@@ -9,14 +11,19 @@ from tea_perception.models.backends import Graph
 
 LEAST_PROPOSAL = 0.06
 """The detector's score from which a find is worth reading."""
-_DETECTOR_SAY = 0.3
-"""Its power in the final score, and in the grade. The reader has the rest."""
+_SAY_IN_SCORE, _SAY_IN_VOTES = 0.75, 0.4
+"""The detector's powers. The reader has the rest."""
+_READER_WORTH = np.array([1, 4, 4, 4, 4])
+"""Of each keypoint, at equal spread. The reader's tip is no surer: it may be on the first leaf."""
 _BATCH = 8
 """Windows a run: so few stay in the CPU's cache."""
 
 
 def read_closely(reader: Graph, rgb: Pixels, proposals: Shoots) -> Shoots:
-    """Return the same shoots with the reader's keypoints, and both networks' score and grade."""
+    """Return the same shoots with the keypoints, score and votes of both networks.
+
+    The grade stays the detector's: it goes with the box, and the reader cannot count from above.
+    """
     if not len(proposals):
         return proposals
     matrices = windows_on(proposals.bud_ends, proposals.xyxy)
@@ -30,9 +37,24 @@ def read_closely(reader: Graph, rgb: Pixels, proposals: Shoots) -> Shoots:
         read["visible"],
         read["spread_px"] / scale,
     )
-    score, grades = (
-        getattr(proposals, name) ** _DETECTOR_SAY * read[name] ** (1 - _DETECTOR_SAY)
-        for name in ("score", "grade_probabilities")
+    grades = proposals.grade_probabilities
+    is_shoot = proposals.score**_SAY_IN_SCORE * read["score"] ** (1 - _SAY_IN_SCORE)
+    votes = grades**_SAY_IN_VOTES * read["grade_probabilities"] ** (1 - _SAY_IN_VOTES)
+    assert proposals.keypoints is not None
+    return replace(
+        proposals,
+        score=np.sqrt(is_shoot * grades.max(1)),
+        keypoints=_blended(proposals.keypoints, keypoints),
+        votes=votes / votes.sum(1, keepdims=True),
     )
-    grades /= grades.sum(1, keepdims=True)
-    return Shoots(proposals.xyxy, score, grades, keypoints, proposals.mask)
+
+
+def _blended(found: Keypoints, read: Keypoints) -> Keypoints:
+    """Weigh the two networks' points by their precision."""
+    share = read.spread_px**2 / (read.spread_px**2 + _READER_WORTH * found.spread_px**2)
+    return Keypoints(
+        read.xy + share[..., None] * (found.xy - read.xy),
+        read.behind_px + share * (found.behind_px - read.behind_px),
+        read.visible + share * (found.visible - read.visible),
+        read.spread_px + share * (found.spread_px - read.spread_px),
+    )

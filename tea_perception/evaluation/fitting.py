@@ -40,6 +40,8 @@ _SHARED_DEPTHS = (0.05, 0.3, 1.0)
 _CUT_FREEDOM = 4.0
 _CUE_PRIOR = 0.3
 """σ of a cue's weight before any data, in log odds for one σ of the cue."""
+_GOOD_SIGNS = ("visible", "top_visible", "score", "best_score", "support", "hit_rate")
+"""These cues never lower the chance. Left free, they come to stand for the simulated plant."""
 _DROP_PRIOR_MM = 2.0
 _SIGHTINGS_A_SHOOT = 8
 """About so many samples of a track are worth one independent one."""
@@ -188,7 +190,8 @@ def _fit_chance(weights: Calibration, moments: Sequence[Moment], settings: Setti
         surprise = np.logaddexp(0, np.where(good, -odds, odds)).sum() + pull @ (trial - start) / 2
         return surprise / len(good), ((expit(odds) - good) @ table + pull) / len(good)
 
-    best = minimize(cost, start, jac=True, method="BFGS").x
+    bounds = [(0 if name in _GOOD_SIGNS else None, None) for name in weights.chance]
+    best = minimize(cost, start, jac=True, bounds=bounds, tol=1e-10).x
     return replace(weights, chance=_named(weights.chance, best))
 
 

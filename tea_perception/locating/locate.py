@@ -55,7 +55,7 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> Sightings:
         spread_rad=points.spread_px * pixel_rad[:, None],
         visible=points.visible,
         radius_rad=half_width_px * pixel_rad,
-        grade_probabilities=shoots.grade_probabilities,
+        grade_probabilities=shoots.grade_probabilities if shoots.votes is None else shoots.votes,
         score=shoots.score,
         covered=uncertainty.covered_share(frame, keypoints[:, 0], keypoints[rows, lowest]),
         crowded=uncertainty.crowding(shoots.xyxy),

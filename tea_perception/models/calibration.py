@@ -31,6 +31,7 @@ _DROP_MM = {
 }
 _CHANCE = {
     "bias": -2.006,
+    "bush": 0.0,
     "geometry": 0.892,
     "exists": 0.522,
     "lowest": -0.071,

@@ -45,6 +45,8 @@ class _Graph:
         options.intra_op_num_threads = threads
         # Threads that spin between frames would take the cores that the rest of a robot needs.
         options.add_session_config_entry("session.force_spinning_stop", "1")
+        # Without this, the sums of an integer model overflow on an x86 CPU that lacks VNNI.
+        options.add_session_config_entry("session.x64quantprecision", "1")
         provider_options: list[dict[str, str]] = [{} for _ in providers]
         if device == "tensorrt":
             (cache := engine_cache(model)).mkdir(parents=True, exist_ok=True)

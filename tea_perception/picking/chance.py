@@ -56,8 +56,11 @@ def cues(tracks: Tracks, options: Options) -> dict[str, Floats]:
         "sureness": options.leaves.max(1),
     }
     geometry = options.exists * options.in_stretch * options.in_reach
+    # Where the network is unsure of most shoots, those that it is sure of fail more often too.
+    usual_spread_m = np.median(evidence.spread_m[:, 1]) if len(tracks) else 0.0
     return {
         "bias": np.ones(1),
+        "bush": log_size(np.full(1, usual_spread_m), 0.0015),
         "geometry": logit(geometry.clip(1 - _SUREST, _SUREST)),
         "exists": np.log(options.exists.clip(0.05)),
         "lowest": options.leaves,

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from tea_perception.core.arrays import Floats, Pixels, length
+from tea_perception.core.boxes import long_side
 from tea_perception.detection.scaling import halvings, warped
 from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
 from tea_perception.detection.windows import cut
@@ -45,14 +46,15 @@ class Photograph:
     def random_aim(self, rng: np.random.Generator) -> tuple[Floats, float] | None:
         """Return a clear label's place and, if it is marked, its bud's length in pixels.
 
-        Large buds are few, and so are favoured.
+        Large buds are few, and so are favoured; as are long shoots, where no bud is marked.
         """
         clear = self.marks[(self.marks.share > 0.5) & (self.marks.keypoints[:, :2, 3] != 0).all(1)]
         if not len(clear):
             return None
         tip, base = clear.keypoints[:, :2, :2].swapaxes(0, 1)
         bud_px = np.nan_to_num(length(tip - base))
-        row = rng.choice(len(clear), p=(bud_px + 1) / (bud_px + 1).sum())
+        weight = bud_px + 1 if bud_px.any() else long_side(clear.xyxy) ** 2 + 1
+        row = rng.choice(len(clear), p=weight / weight.sum())
         xy = (
             (tip[row] + 2 * base[row]) / 3 if bud_px[row] else clear.xyxy[row].reshape(2, 2).mean(0)
         )

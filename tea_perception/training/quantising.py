@@ -69,8 +69,6 @@ def quantised(model: onnx.ModelProto, inputs: Iterable[NamedArrays]) -> onnx.Mod
                 target,
                 Samples(),
                 per_channel=True,
-                # With all 8 bits of a weight, sums overflow on a CPU without VNNI.
-                reduce_range=True,
                 activation_type=quantization.QuantType.QUInt8,
                 nodes_to_quantize=_body_of(model.graph),
             )

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from tea_perception.core.arrays import Floats, Pixels, length
-from tea_perception.core.boxes import box_iou
+from tea_perception.core.boxes import box_area, box_iou, box_overlap
 from tea_perception.core.errors import InputError
 from tea_perception.core.window import BUD_PX, NODE_XY, WINDOW_XY
 from tea_perception.detection.shoots import bud_ends
@@ -25,7 +25,8 @@ _NEAR = 0.75
 """A label whose node is within so many buds of the window's is the one to read."""
 _SIZES = (0.25, 2.4)
 """Of a bud that can be read, in those that the window expects."""
-_SAME_BOX_IOU = 0.45
+_SAME_BOX_IOU, _PART_IOU = 0.45, 0.2
+_WITHIN_SHARE = 0.8
 _SHARP_BUD_PX = 1.4 * BUD_PX
 _SCREENED_SHARE = 0.2
 
@@ -113,7 +114,10 @@ def _label_at(marks: Marks, matrix: Floats, xyxy: Floats) -> Marks:
     cost = np.where(fits, length(node) + 0.4 * length(tip - (0, -1)), np.inf)
     if (unmarked := np.isnan(size)).any():
         iou = box_iou(marks.xyxy, xyxy[None])
-        cost = np.where(unmarked & (iou > _SAME_BOX_IOU), 1 - iou, cost)
+        # A find that has missed a leaf is still on that shoot, and shows what the reader must add.
+        within = box_overlap(marks.xyxy, xyxy[None]) > _WITHIN_SHARE * box_area(xyxy)
+        on_it = iou > np.where(within, _PART_IOU, _SAME_BOX_IOU)
+        cost = np.where(unmarked & on_it, 1 - iou, cost)
     best = np.argsort(cost)[:1]
     return marks[best[np.isfinite(cost[best])]]
 

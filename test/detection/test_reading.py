@@ -26,9 +26,9 @@ def dotted(tip, node):
     return rgb
 
 
-def proposed(tip, node, score=0.5):
+def proposed(tip, node, score=0.5, spread_px=1e5):
     xy = np.array([[tip, node, node, node, node]])
-    points = Keypoints(xy, np.zeros((1, 5)), np.ones((1, 5)), np.ones((1, 5)))
+    points = Keypoints(xy, np.zeros((1, 5)), np.ones((1, 5)), np.full((1, 5), spread_px))
     xyxy = np.concatenate([xy.min(1), xy.max(1)], 1)
     return Shoots(xyxy, np.array([score]), np.array([[0.2, 0.5, 0.2, 0.1]]), points)
 
@@ -67,5 +67,14 @@ def test_a_reading_mends_a_proposal_that_is_off(bud_px, angle, seed):
     read = read_closely(DotReader(), dotted(tip, node), proposed(*rough))
     np.testing.assert_allclose(read.bud_ends[0], [tip, node], atol=0.02 * bud_px)
     rough_px = np.linalg.norm(rough[0] - rough[1])
-    np.testing.assert_allclose([read.keypoints.spread_px, read.keypoints.behind_px], rough_px)
-    assert read.grade.tolist() == [2] and 0.5 < read.score[0] < 0.9
+    sizes = [read.keypoints.spread_px, read.keypoints.behind_px]
+    np.testing.assert_allclose(sizes, rough_px, rtol=0.01)
+    assert read.grade.tolist() == [1] and read.votes.argmax() == 2
+    assert 0.5 < read.score[0] < 0.9
+
+
+def test_a_sure_detector_keeps_its_points_against_a_doubtful_reader():
+    tip, node = np.array([700.0, 600.0]), np.array([700.0, 700.0])
+    sure = proposed(tip + 8, node + 8, spread_px=0.5)
+    read = read_closely(DotReader(), dotted(tip, node), sure)
+    np.testing.assert_allclose(read.bud_ends, sure.bud_ends, atol=0.01)

@@ -66,8 +66,9 @@ def test_a_file_of_format_1_gives_picks(tmp_path, detector, row_frame):
     description = json.dumps({name: values[name] for name in FORMAT_1})
     onnx.helper.set_model_props(model, {"tea_perception": description})
     onnx.save(model, tmp_path / "old.onnx")
-    old = Pipeline(Settings(model=str(tmp_path / "old.onnx")), tracked=False)
-    same = Pipeline(tracked=False, detect=detector, calibration=FIRST_CALIBRATION)
+    settings = Settings(threshold=detector.info.threshold, min_good_cut=0.5)
+    old = Pipeline(replace(settings, model=str(tmp_path / "old.onnx")), tracked=False)
+    same = Pipeline(settings, tracked=False, detect=detector.propose, calibration=FIRST_CALIBRATION)
     found, wanted = (
         [p.covariance.tolist() for p in each.process(row_frame).picks] for each in (old, same)
     )

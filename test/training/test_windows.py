@@ -37,7 +37,9 @@ def cropper(folder, proposed_at, labelled=True):
     return WindowCropper(sets, [1.0], [found])
 
 
-def test_a_window_on_a_shoot_has_its_points_and_a_false_find_has_none(tmp_path):
+def test_a_window_on_a_shoot_has_its_points_and_a_false_find_has_none(tmp_path, monkeypatch):
+    # The dots are told apart by their colours.
+    monkeypatch.setattr("tea_perception.training.windows.PURPLE_SHARE", 0)
     windows, rng, kinds = cropper(tmp_path, [(3, 2), (-200, 100)]), np.random.default_rng(0), []
     for _ in range(100):
         rgb, _, marks = windows.crop(rng)
