@@ -15,7 +15,7 @@ _SAY_IN_SCORE, _SAY_IN_VOTES = 0.75, 0.4
 """The detector's powers. The reader has the rest."""
 _READER_WORTH = np.array([1, 4, 4, 4, 4])
 """Of each keypoint, at equal spread. The reader's tip is no surer: it may be on the first leaf."""
-_BATCH = 8
+_BATCH = 32
 """Windows a run: so few stay in the CPU's cache."""
 
 
