@@ -30,6 +30,7 @@ from tea_perception.evaluation.scoring import Score, score
 from tea_perception.evaluation.verdicts import NO_SHOOT, Plant
 from tea_perception.frames.depth_units import to_metres, to_millimetres
 from tea_perception.output.records import pick_record
+from tea_perception.pipeline import load_detector
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.truth import FRAME_ID, Truth
@@ -195,7 +196,7 @@ def main() -> None:
     names = [name for name, condition in CONDITIONS.items() if not (calm and condition.wind)]
     sources, detector = (
         arguments.recordings or arguments.seeds,
-        Detector(arguments.model, threads=arguments.threads),
+        load_detector(Settings(model=arguments.model, threads=arguments.threads)),
     )
     with TemporaryDirectory() as scratch:
         by_name, by_chance, errors_m = measure(
