@@ -49,7 +49,7 @@ class Conv(nn.Sequential):
 def rectify(network: nn.Module) -> None:
     """Swap each SiLU for a ReLU, which a runtime folds into its convolution, even in integers."""
     for layer in network.modules():
-        if isinstance(layer, Conv) and isinstance(layer[2], nn.SiLU | nn.ReLU):
+        if isinstance(layer, Conv) and isinstance(layer[2], nn.SiLU):
             layer[2] = nn.ReLU(inplace=True)
 
 
