@@ -98,7 +98,7 @@ def _spots(
 
     shade = np.floor(v * len(texture.SHADES))
     texel = u * surfaces.rgb.shape[1] - 0.5, (v * len(texture.SHADES) - shade) * len(surfaces.rgb)
-    relief = surfaces.relief * np.float32(0 if matt else rng.uniform(0.05, 0.16))
+    relief = surfaces.relief * np.float32(0 if matt else rng.uniform(0.07, 0.26))
     slopes = [cv2.Sobel(relief, -1, dx, 1 - dx) for dx in (1, 0)]
     across, along = (cv2.remap(slope, *texel, cv2.INTER_LINEAR) for slope in slopes)
     albedo = cv2.remap(cv2.pow(surfaces.rgb, GAMMA), *texel, cv2.INTER_LINEAR)
@@ -116,7 +116,7 @@ def _spots(
     # What lies behind its surroundings sees less sky.
     near = np.minimum(depth, np.median(depth[::8, ::8]) + 0.15)
     hollow = ((near - cv2.blur(near, (41, 41))) / np.float32(0.04)).clip(-0.3, 1.5)
-    sky = (texture.SHADES ** rng.uniform(0.9, 2.2)).astype(np.float32).take(shade.astype(int))
+    sky = (texture.SHADES ** rng.uniform(1, 2.8)).astype(np.float32).take(shade.astype(int))
     sky *= np.exp(hollow * np.float32(-rng.uniform(0.1, 0.7)))
     # So does a leaf just behind a bud, which is often all that parts the two.
     crease = ((near - cv2.erode(near, np.ones((5, 5)))) / np.float32(0.004)).clip(0, 1)
@@ -151,6 +151,8 @@ def _reflected(spots: _Spots, sun: Floats, sunlight: Floats, rng: np.random.Gene
     sunlight = sunlight * spots.sky**0.3
     sun_rgb = np.array([1.04, 1, rng.uniform(0.8, 1)], np.float32)[:, None, None]
     sky_rgb = (np.array([0.88, 1, 1.22]) ** rng.uniform(0, 1.3)).astype("f4")[:, None, None]
+    # Under a clear sky the shadows are nearly black.
+    sky_rgb *= np.float32(rng.uniform(0.3, 1))
 
     # Undersides are paler, and matt.
     albedo = spots.albedo + spots.underside * np.float32(rng.uniform(0, 0.04))

@@ -44,8 +44,10 @@ _MATT_SHARE = 0.65
 """Of a sensor's views, since integrators try the model in a simulator first."""
 _BACKDROP_SHARE = 0.9
 """Of the views, which have a photograph behind the foliage, if there are any."""
-_THINNED_SHARE = 0.3
+_THINNED_SHARE = 0.2
 """Of the plants, so that more of the photograph shows."""
+_PLUCKED_SHARE = 0.5
+"""Of the plants. On a real bush in summer, most tender leaves are on no shoot."""
 _cuttings = Cuttings()
 """A worker's own, since they are too large to send with each plant."""
 
@@ -99,14 +101,8 @@ def _start_worker(cuttings: Cuttings) -> None:
 def _photograph_plant(folder: Path, kind: Kind, seed: int, count: int) -> list[LabelledImage]:
     rng = np.random.default_rng(seed)
     variety = Variety.draw(rng, kind.cultivar)
-    if _cuttings.backdrops and rng.random() < _THINNED_SHARE:
-        thinned = rng.uniform(0.4, 0.7)
-        variety = replace(
-            variety,
-            fullness=thinned,
-            shoots_per_m2=thinned * variety.shoots_per_m2,
-            decoys_per_m2=thinned * variety.decoys_per_m2,
-        )
+    if not kind.sensor:
+        variety = _tended(variety, rng)
     length_m = _CLOSE_STRETCH_M if kind.close else _WIDE_STRETCH_M if kind.sensor else _STRETCH_M
     plant = grow_stretch(variety, length_m, rng, _cuttings.leaves)
     tools = grippers(int(rng.integers(1, 4)), _STRETCH_M, rng)
@@ -122,6 +118,17 @@ def _photograph_plant(folder: Path, kind: Kind, seed: int, count: int) -> list[L
         write_rgb(path, rgb)
         images.append(LabelledImage(path, tuple(labels)))
     return images
+
+
+def _tended(variety: Variety, rng: np.random.Generator) -> Variety:
+    """Return the bush thinned or dense, and perhaps plucked over, as no recorded row is."""
+    thinned = _cuttings.backdrops and rng.random() < _THINNED_SHARE
+    fullness = rng.uniform(0.4, 0.7) if thinned else rng.uniform(1, 1.6)
+    shoots, decoys = min(fullness, 1) * np.array([variety.shoots_per_m2, variety.decoys_per_m2])
+    gone = shoots * rng.uniform(0.3, 0.7) * (rng.random() < _PLUCKED_SHARE)
+    return replace(
+        variety, fullness=fullness, shoots_per_m2=shoots - gone, decoys_per_m2=decoys + 2 * gone
+    )
 
 
 def _photograph(
