@@ -10,7 +10,7 @@ from tea_perception.core.arrays import Floats, Ints, Pixels
 from tea_perception.core.boxes import box_area, box_overlap
 from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
-from tea_perception.training.photometry import purpled, relight
+from tea_perception.training.photometry import relight, sometimes_purpled
 
 _BUD_IN_WINDOW = 0.6
 """The most of a window's side that the bud at which it aims may span."""
@@ -39,8 +39,8 @@ class Cropper:
     """The share of views that are placed to hold a chosen label."""
     least_relight: float = 1.0
     """Rendered pictures differ in light already, and more would wipe out their buds."""
-    purple: float = 0.0
-    """The share of crops that get the colours of a purple cultivar."""
+    purple: bool = False
+    """Whether some crops get the colours of a purple cultivar."""
 
     def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
         """Return RGB, the mask at half size (NaN where unknown) and the labels."""
@@ -61,8 +61,8 @@ class Cropper:
             in_box[in_box < 0.5] = np.nan
         strength = rng.uniform(self.least_relight, 1)
         rgb = cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB)
-        if rng.random() < self.purple:
-            rgb = purpled(rgb, rng)
+        if self.purple:
+            rgb = sometimes_purpled(rgb, rng)
         return relight(rgb, rng, strength), mask, marks
 
     def _choose(self, rng: np.random.Generator) -> Photograph:

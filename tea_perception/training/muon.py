@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024): momentum, made orthogonal.
 
-torch's own works in bfloat16, which takes seconds a step on a CPU that has no instructions for it.
+torch's own always works in bfloat16, which takes seconds a step on a CPU that has none.
 """
 
 from collections.abc import Iterable
@@ -35,7 +35,9 @@ def _orthogonal(matrix: Tensor) -> Tensor:
         return _orthogonal(matrix.T).T
     a, b, c = _NEWTON_SCHULZ
     x = matrix / matrix.norm().clamp(min=1e-7)
+    if x.is_cuda or torch.cpu._is_avx512_bf16_supported():
+        x = x.bfloat16()
     for _ in range(5):
         gram = x @ x.T
         x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x
+    return x.to(matrix.dtype)

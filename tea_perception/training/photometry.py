@@ -5,17 +5,18 @@ import numpy as np
 
 from tea_perception.core.arrays import Pixels
 
-PURPLE_SHARE = 0.12
-"""Of the samples of shoots, which are `purpled`."""
+_PURPLE_SHARE = 0.12
 _LUMA = np.array([0.299, 0.587, 0.114])
 _GREY_AXIS = np.ones(3) / np.sqrt(3)
 
 
-def purpled(rgb: Pixels, rng: np.random.Generator) -> Pixels:
+def sometimes_purpled(rgb: Pixels, rng: np.random.Generator) -> Pixels:
     """Turn young leaves from red to nearly black, and old ones grey, as on a purple cultivar.
 
     Young leaves have far more green than blue. The real photographs show no purple shoot.
     """
+    if rng.random() >= _PURPLE_SHARE:
+        return rgb
     red = rng.uniform(0, 0.9)
     loss = np.array([red, 0.85 + 0.45 * red + rng.uniform(0, 0.15), rng.uniform(0.05, 0.3)])
     return cv2.transform(rgb, np.eye(3) - np.outer(loss, (0, 1, -1)))

@@ -11,7 +11,6 @@ from tea_perception.models.catalogue import Task
 from tea_perception.training.augment import Cropper, WholeViews
 from tea_perception.training.lessons import CropLesson, Lesson
 from tea_perception.training.photographs import Photograph
-from tea_perception.training.photometry import PURPLE_SHARE
 from tea_perception.training.recipe import Recipe
 
 Splits = Sequence[Sequence[LabelledImage]]
@@ -46,7 +45,7 @@ def _shoot_lesson(sets: DataSets, shares: Sequence[float], recipe: Recipe) -> Le
         screened=0.2,
         aimed=0.85,
         least_relight=0.2,
-        purple=PURPLE_SHARE,
+        purple=True,
     )
     return CropLesson(crops, recipe)
 

@@ -14,7 +14,7 @@ from tea_perception.detection.shoots import bud_ends
 from tea_perception.detection.windows import windows_on
 from tea_perception.training.marks import Marks
 from tea_perception.training.photographs import Photograph
-from tea_perception.training.photometry import PURPLE_SHARE, purpled, relight
+from tea_perception.training.photometry import relight, sometimes_purpled
 from tea_perception.training.proposals import Proposals
 
 _SLIP_OF_PROPOSAL, _SLIP_OF_LABEL = 0.4, 1.0
@@ -29,6 +29,8 @@ _SAME_BOX_IOU, _PART_IOU = 0.45, 0.2
 _WITHIN_SHARE = 0.8
 _SHARP_BUD_PX = 1.4 * BUD_PX
 _SCREENED_SHARE = 0.2
+_FALSE_SHARE, _FALSE_TRIES = 0.4, 6
+"""Of the windows on finds, which seek a false one. Those are rare only in simulation."""
 
 
 @dataclass(frozen=True)
@@ -68,13 +70,16 @@ class WindowCropper:
     def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
         """Return RGB, an empty mask, and the label to read, if there is one."""
         pool = self._pools[rng.choice(len(self._pools), p=self._shares)]
-        row = int(np.searchsorted(pool.chances, rng.uniform(0, pool.chances[-1])))
-        photograph, xyxy = pool.photographs[row], pool.xyxy[row]
-        matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], pool.slip, rng)
-        marks = _label_at(photograph.marks, matrix, xyxy).moved(matrix, (0, 0, *WINDOW_XY))
+        seek_false = pool.slip == _SLIP_OF_PROPOSAL and rng.random() < _FALSE_SHARE
+        for _ in range(_FALSE_TRIES if seek_false else 1):
+            row = int(np.searchsorted(pool.chances, rng.uniform(0, pool.chances[-1])))
+            photograph, xyxy = pool.photographs[row], pool.xyxy[row]
+            matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], pool.slip, rng)
+            if not len(marks := _label_at(photograph.marks, matrix, xyxy)):
+                break
+        marks = marks.moved(matrix, (0, 0, *WINDOW_XY))
         rgb = cv2.cvtColor(photograph.window(matrix), cv2.COLOR_RGBA2RGB)
-        if rng.random() < PURPLE_SHARE:
-            rgb = purpled(rgb, rng)
+        rgb = sometimes_purpled(rgb, rng)
         if rng.random() < _SCREENED_SHARE:
             _screen(rgb, marks, rng)
         return relight(rgb, rng, rng.uniform(0.1, 0.7)), np.empty((0, 0)), marks

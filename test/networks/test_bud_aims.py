@@ -26,7 +26,7 @@ def answers(keypoints, share=1.0, sure_at=None):
         score_logits(raw),
     )
     chosen = assign(boxes, logits, GRID, targets, aim_at_buds(raw, boxes, logits, GRID, targets))
-    return GRID[chosen.cell, :2], GRID[~chosen.counted[0, :, 0], :2]
+    return GRID[chosen.cell, :2], GRID[chosen.counted[0, :, 0] < 1, :2]
 
 
 def marked(tip_shows=1.0):

@@ -39,14 +39,15 @@ def cropper(folder, proposed_at, labelled=True):
 
 def test_a_window_on_a_shoot_has_its_points_and_a_false_find_has_none(tmp_path, monkeypatch):
     # The dots are told apart by their colours.
-    monkeypatch.setattr("tea_perception.training.windows.PURPLE_SHARE", 0)
+    monkeypatch.setattr("tea_perception.training.photometry._PURPLE_SHARE", 0)
     windows, rng, kinds = cropper(tmp_path, [(3, 2), (-200, 100)]), np.random.default_rng(0), []
     for _ in range(100):
         rgb, _, marks = windows.crop(rng)
         kinds.append(len(marks))
         for channel, (x, y, _, visible) in enumerate(marks.keypoints.reshape(-1, 4)[:3]):
             assert not visible or rgb[int(y), int(x)].argmax() == channel
-    assert 0.15 < kinds.count(0) / len(kinds) < 0.35
+    # Half the windows are on finds, of which half are false, and some seek those.
+    assert 0.27 < kinds.count(0) / len(kinds) < 0.45
 
 
 def test_images_that_give_no_window_are_refused(tmp_path):

@@ -53,7 +53,7 @@ class AnchorHead(nn.Module):
         chosen = assign(xyxy, raw[..., 4], grid, targets)
         at, total = (chosen.image, chosen.cell, chosen.anchor), chosen.quality.sum().clamp(min=1)
         score = functional.binary_cross_entropy_with_logits(
-            raw[..., 4], chosen.wanted, chosen.counted.float(), reduction="sum"
+            raw[..., 4], chosen.wanted, chosen.counted, reduction="sum"
         )
         box = box_loss(xyxy[at], targets.xyxy[chosen.label])
         category = functional.cross_entropy(
@@ -101,7 +101,7 @@ class DistributionHead(nn.Module):
         wanted = torch.zeros_like(logits)
         wanted[(*at, targets.category[chosen.label])] = chosen.quality
         score = functional.binary_cross_entropy_with_logits(
-            logits, wanted, chosen.counted[..., None].float(), reduction="sum"
+            logits, wanted, chosen.counted[..., None], reduction="sum"
         )
         own, cells, truth = raw[at], grid[chosen.cell], targets.xyxy[chosen.label]
         box = box_loss(_edge_boxes(own, cells), truth)

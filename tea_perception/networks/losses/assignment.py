@@ -21,13 +21,15 @@ class Aims(NamedTuple):
     wanted: Tensor  # (N,) whether it is a target, and not a scrap
     xy: Tensor  # (N, 2) the point round which its anchors are sought
     xyxy: Tensor  # (N, 4) where a scrap excuses the score
+    excuse: Tensor  # (N,) how far it does: from 0 to 1
     trueness: Callable[[Tensor, Tensor], Tensor] | None = None
     """Maps (L,) labels and (L, K) cells to how true their points are: 0 to 1, or NaN."""
 
     @classmethod
     def at_centres(cls, targets: Targets) -> "Aims":
-        xyxy = targets.xyxy
-        return cls(targets.share >= SCRAP_SHARE, (xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy)
+        xyxy, share = targets.xyxy, targets.share
+        centres_xy = (xyxy[:, :2] + xyxy[:, 2:]) / 2
+        return cls(share >= SCRAP_SHARE, centres_xy, xyxy, torch.ones_like(share))
 
 
 class Assignment(NamedTuple):
@@ -39,7 +41,7 @@ class Assignment(NamedTuple):
     anchor: Tensor  # (P,)
     quality: Tensor  # (P,) the score that it should give
     wanted: Tensor  # (B, cells, anchors): that score, and 0 for all others
-    counted: Tensor  # (B, cells, anchors): whether the score is to be taught at all
+    counted: Tensor  # (B, cells, anchors): the weight with which the score is taught
 
 
 @torch.no_grad()
@@ -76,7 +78,7 @@ def assign(
     label, image, cell, anchor, quality = (x[won] for x in (label, image, cell, anchor, quality))
     wanted = torch.zeros_like(logits)
     wanted[image, cell, anchor] = quality
-    counted = (wanted > 0) | ~_scrap_cells(grid, targets, aims, len(logits))[..., None]
+    counted = torch.where(wanted > 0, 1, 1 - _excuses(grid, targets, aims, len(logits))[..., None])
     return Assignment(label, image, cell, anchor, quality, wanted, counted)
 
 
@@ -94,9 +96,10 @@ def _cells_round(centres_xy: Tensor, grid: Tensor) -> Tensor:
     return torch.cat(levels, 1)
 
 
-def _scrap_cells(grid: Tensor, targets: Targets, aims: Aims, batch: int) -> Tensor:
-    """Return (B, cells): true where a cell's centre lies on or beside a scrap."""
+def _excuses(grid: Tensor, targets: Targets, aims: Aims, batch: int) -> Tensor:
+    """Return (B, cells): the best excuse of the scraps that a cell's centre lies on or beside."""
     scraps = ~aims.wanted
     xyxy = aims.xyxy[scraps, None] + grid.new_tensor([-4, -4, 4, 4])
     inside = ((grid[:, :2] >= xyxy[..., :2]) & (grid[:, :2] <= xyxy[..., 2:])).all(-1)
-    return grid.new_zeros(batch, len(grid)).index_add(0, targets.image[scraps], inside.float()) > 0
+    image, excuse = targets.image[scraps, None].expand_as(inside), aims.excuse[scraps, None]
+    return grid.new_zeros(batch, len(grid)).scatter_reduce(0, image, inside * excuse, "amax")

@@ -16,6 +16,8 @@ from tea_perception.networks.losses.targets import Targets
 
 _LEAST_SHARE = 0.08
 """Of a shoot that shows its bud."""
+_SIMULATED_EXCUSE = 0.5
+"""For finding a bud that does not show. Excused in full, any tuft of leaves passes for a shoot."""
 _TOWARDS_TIP = 0.3
 _TOLERANCES = (0.4, 0.25)
 """For the tip and the first node, in lengths of the bud."""
@@ -67,4 +69,5 @@ def aim_at_buds(raw: Tensor, xyxy: Tensor, logits: Tensor, grid: Tensor, targets
         found = keypoints_at(raw[targets.image[label, None], cell], grid[cell])
         return trueness(found, targets, label)
 
-    return Aims(wanted, xy, part, true_at)
+    excuse = torch.where(ends[:, 0, 2].isfinite(), _SIMULATED_EXCUSE, 1)
+    return Aims(wanted, xy, part, excuse, true_at)

@@ -1,5 +1,6 @@
 """The loss of the close reader. A window has one label at most."""
 
+import torch
 from torch import Tensor
 from torch.nn import functional
 
@@ -13,7 +14,7 @@ _HEAT_PX = 2.5
 """σ of the peak that a map is taught."""
 _UNMARKED_SCORE = 0.7
 """Of a shoot whose label has no points to judge the reading by."""
-_LEAST_WEIGHT = 0.15
+_LEAST_WEIGHT, _ILLEGIBLE_SCORE = 0.15, 0.4
 """Of a shoot that can hardly be made out."""
 
 
@@ -21,8 +22,9 @@ def reading_loss(raw: Raw, targets: Targets) -> dict[str, Tensor]:
     """Return the weighted terms. A window's score is taught how true its own reading is."""
     maps, read = raw[0][targets.image], decode(*(part[targets.image] for part in raw))
     true = trueness(read.keypoints_xyz.detach()[:, None], targets, slice(None))[:, 0]
+    legible = torch.where(targets.share > 0, 1, _ILLEGIBLE_SCORE)
     wanted = raw[1].new_zeros(len(raw[1]))
-    wanted[targets.image] = true.nan_to_num(_UNMARKED_SCORE)
+    wanted[targets.image] = true.nan_to_num(_UNMARKED_SCORE) * legible
     score = functional.binary_cross_entropy_with_logits(raw[1][:, 0], wanted)
 
     weight = targets.share.sqrt().clamp(min=_LEAST_WEIGHT)
