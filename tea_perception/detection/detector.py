@@ -1,6 +1,7 @@
 """Grading the shoots in a colour image."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
 from pathlib import Path
 
@@ -38,6 +39,8 @@ class Detector:
             )
         self._find = Finder(model, itemgetter("score"), _AVERAGED)
         self._reader, self._max_readings = model.reader, max_readings
+        # The reader's layers are too small to share, so each thread takes its own windows.
+        self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
         self.seconds: dict[str, float] = {}
         """What each stage took on the last image."""
 
@@ -51,11 +54,12 @@ class Detector:
         if self._reader is None:
             shoots, reading = self.propose(rgb, threshold, scale), 0.0
         else:
-            proposals = self.propose(rgb, min(threshold, LEAST_PROPOSAL), scale)
+            # Some of the boxes will turn out to be of one shoot.
+            boxes = min(3 * self._max_readings // 2, MAX_SHOOTS)
+            proposals = self.propose(rgb, min(threshold, LEAST_PROPOSAL), scale, boxes)
             proposed = time.perf_counter()
-            shoots = read_closely(
-                self._reader, rgb, proposals[np.arange(len(proposals))[: self._max_readings]]
-            )
+            proposals = proposals[np.arange(len(proposals))[: self._max_readings]]
+            shoots = read_closely(self._reader, rgb, proposals, self._threads)
             best = np.argsort(-shoots.score, kind="stable")
             shoots = _once_each(shoots[best[shoots.score[best] >= threshold]])
             reading = time.perf_counter() - proposed
@@ -63,9 +67,11 @@ class Detector:
         self.seconds = stages | {"suppress": time.perf_counter() - started - sum(stages.values())}
         return shoots
 
-    def propose(self, rgb: Pixels, threshold: float, scale: float = 0.0) -> Shoots:
+    def propose(
+        self, rgb: Pixels, threshold: float, scale: float = 0.0, most: int = MAX_SHOOTS
+    ) -> Shoots:
         """Return what the first network finds by itself, best first."""
-        found = self._find(rgb, threshold, scale)
+        found = self._find(rgb, threshold, scale, most)
         means, scale = found.means, found.scale
         keypoints = mask = None
         if "keypoints" in self.info.trained_heads:

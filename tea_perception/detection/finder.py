@@ -10,7 +10,7 @@ import numpy as np
 from tea_perception.core.arrays import Floats, Ints, NamedArrays, Pixels
 from tea_perception.core.errors import InputError
 from tea_perception.detection.scaling import scaled_and_padded
-from tea_perception.detection.suppression import best_of_each, merge
+from tea_perception.detection.suppression import MAX_SHOOTS, best_of_each, merge
 from tea_perception.models.backends import Backend
 
 
@@ -41,7 +41,9 @@ class Finder:
     seconds: dict[str, float] = field(default_factory=dict, init=False)
     """What scaling and the network took on the last image."""
 
-    def __call__(self, rgb: Pixels, threshold: float = 0.0, scale: float = 0.0) -> Found:
+    def __call__(
+        self, rgb: Pixels, threshold: float = 0.0, scale: float = 0.0, most: int = MAX_SHOOTS
+    ) -> Found:
         """By default the threshold is the model's, and the long side becomes its input size."""
         info, (height, width) = self.backend.info, rgb.shape[:2]
         threshold = checked(threshold) or info.threshold
@@ -55,7 +57,7 @@ class Finder:
         self.seconds = {"scale": ready - started, "network": time.perf_counter() - ready}
 
         score = self.score_of(outputs)
-        kept = best_of_each(outputs["xyxy"], score, threshold)
+        kept = best_of_each(outputs["xyxy"], score, threshold)[:most]
         means = _means(outputs, ("xyxy", *self.averaged), score, kept)
         xyxy = (means.pop("xyxy") / scale).clip(0, (width, height) * 2)
         inside = (xyxy[:, 2:] - xyxy[:, :2]).min(1) > 0

@@ -1,10 +1,11 @@
 """Reading the detector's finds again, each from a window of the full-resolution image."""
 
+from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
 
-from tea_perception.core.arrays import Pixels
+from tea_perception.core.arrays import NamedArrays, Pixels
 from tea_perception.detection.shoots import Keypoints, Shoots
 from tea_perception.detection.windows import cut, in_image, scale_of, windows_on
 from tea_perception.models.backends import Graph
@@ -15,11 +16,13 @@ _SAY_IN_SCORE, _SAY_IN_VOTES = 0.75, 0.4
 """The detector's powers. The reader has the rest."""
 _READER_WORTH = np.array([1, 4, 4, 4, 4])
 """Of each keypoint, at equal spread. The reader's tip is no surer: it may be on the first leaf."""
-_BATCH = 32
+_BATCH = 16
 """Windows a run: so few stay in the CPU's cache."""
 
 
-def read_closely(reader: Graph, rgb: Pixels, proposals: Shoots) -> Shoots:
+def read_closely(
+    reader: Graph, rgb: Pixels, proposals: Shoots, threads: Executor | None = None
+) -> Shoots:
     """Return the same shoots with the keypoints, score and votes of both networks.
 
     The grade stays the detector's: it goes with the box, and the reader cannot count from above.
@@ -27,8 +30,11 @@ def read_closely(reader: Graph, rgb: Pixels, proposals: Shoots) -> Shoots:
     if not len(proposals):
         return proposals
     matrices = windows_on(proposals.bud_ends, proposals.xyxy)
-    windows = np.stack([cut(rgb, matrix) for matrix in matrices])
-    runs = [reader.run({"rgb": windows[n : n + _BATCH]}) for n in range(0, len(windows), _BATCH)]
+
+    def run(first: int) -> NamedArrays:
+        return reader.run({"rgb": np.stack([cut(rgb, m) for m in matrices[first:][:_BATCH]])})
+
+    runs = list((threads.map if threads else map)(run, range(0, len(matrices), _BATCH)))
     read = {name: np.concatenate([run[name] for run in runs]).astype(float) for name in runs[0]}
     xyz, scale = read["keypoints_xyz"], scale_of(matrices)[:, None]
     keypoints = Keypoints(

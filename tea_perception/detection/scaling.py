@@ -1,5 +1,7 @@
 """Bringing an image to the size of a network's input."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -16,14 +18,13 @@ def scaled(rgb: Pixels, scale: float) -> Pixels:
 
 def halvings(scale: float) -> int:
     """Return how often to halve an image before it is warped to this scale without aliasing."""
-    return max(int(0.35 - np.log2(scale)), 0)
+    return max(int(0.35 - math.log2(scale)), 0)
 
 
 def warped(image: Pixels, matrix: Floats, size_xy: tuple[int, int]) -> Pixels:
     """Apply a (2, 3) affine map. Beyond the image there is padding, with an alpha of 0."""
     # OpenCV puts the origin at the first pixel's centre, and labels put it at the corner.
-    linear = matrix[:, :2]
-    shifted = np.column_stack([linear, matrix[:, 2] + linear.sum(1) / 2 - 0.5])
+    shifted = np.array([[a, b, c + (a + b - 1) / 2] for a, b, c in matrix.tolist()])
     return cv2.warpAffine(image, shifted, size_xy, borderValue=(*PADDING, 0))
 
 

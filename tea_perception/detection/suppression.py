@@ -22,7 +22,7 @@ def best_of_each(xyxy: Floats, score: Floats, threshold: float) -> Ints:
     """Return the rows that pass the threshold and overlap no better one, best first."""
     xywh = np.column_stack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]]).astype(float)
     kept = cv2.dnn.NMSBoxes(xywh, score, threshold, SAME_SHOOT_IOU)  # type: ignore[arg-type]
-    return np.array(kept, int)[:MAX_SHOOTS]
+    return np.array(kept, int)
 
 
 def repeats(keypoints_xy: Floats, leaves: Ints, score: Floats) -> Bools:
@@ -48,12 +48,12 @@ def merge(xyxy: Floats, score: Floats, kept: Ints, values: Floats) -> Floats:
     """
     if not len(kept):
         return np.empty((0, values.shape[1]))
-    owner = cKDTree(xyxy[kept]).query(xyxy)[1]
+    rows = np.flatnonzero(score >= score[kept].min() / 2)
+    owner = cKDTree(xyxy[kept]).query(xyxy[rows])[1]
     leader = kept[owner]
-    agrees = (box_iou(xyxy, xyxy[leader]) >= MERGE_IOU) & (score >= score[leader] / 2)
-    agrees[kept] = True
-    rows = np.flatnonzero(agrees)
-    rows = rows[np.argsort(owner[rows], kind="stable")]
-    starts = np.searchsorted(owner[rows], np.arange(len(kept)))
+    agrees = (box_iou(xyxy[rows], xyxy[leader]) >= MERGE_IOU) & (score[rows] >= score[leader] / 2)
+    order = np.flatnonzero(agrees | (rows == leader))
+    order = order[np.argsort(owner[order], kind="stable")]
+    rows, starts = rows[order], np.searchsorted(owner[order], np.arange(len(kept)))
     weight = score[rows, None].astype(float) ** 2
     return np.add.reduceat(values[rows] * weight, starts) / np.add.reduceat(weight, starts)

@@ -1,5 +1,7 @@
 """Cutting the close reader's windows out of an image."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -31,9 +33,9 @@ def scale_of(matrices: Floats) -> Floats:
 
 def cut(rgb: Pixels, matrix: Floats) -> Pixels:
     """Return one window. A large shoot is cut large and then shrunk, so that it does not alias."""
-    factor = 2 ** min(halvings(float(scale_of(matrix))), _MOST_HALVINGS)
+    factor = 2 ** min(halvings(math.hypot(*matrix[0, :2])), _MOST_HALVINGS)
     large = warped(rgb, factor * matrix, (factor * WINDOW_XY[0], factor * WINDOW_XY[1]))
-    return cv2.resize(large, WINDOW_XY, interpolation=cv2.INTER_AREA)
+    return cv2.resize(large, WINDOW_XY, interpolation=cv2.INTER_AREA) if factor > 1 else large
 
 
 def in_image(xy: Floats, matrices: Floats) -> Floats:

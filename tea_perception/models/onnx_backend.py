@@ -3,10 +3,7 @@
 import hashlib
 import os
 from base64 import b64decode
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-
-import numpy as np
 
 from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError
@@ -74,23 +71,10 @@ class _Graph:
         return dict(zip(self._outputs, self._session.run(self._outputs, inputs), strict=True))
 
 
-class _Reader(_Graph):
-    """Its layers are too small to share among threads, so each thread takes its own windows."""
-
-    def __init__(self, model: bytes, path: Path, device: str, threads: int) -> None:
-        super().__init__(model, path, device, 1)
-        self._threads, self._pool = threads, ThreadPoolExecutor(threads)
-
-    def run(self, inputs: NamedArrays) -> NamedArrays:
-        parts = np.array_split(inputs["rgb"], min(self._threads, len(inputs["rgb"])))
-        runs = list(self._pool.map(super().run, ({"rgb": part} for part in parts)))
-        return {name: np.concatenate([run[name] for run in runs]) for name in self._outputs}
-
-
 class OnnxBackend(_Graph):
     def __init__(self, path: Path, device: str, threads: int) -> None:
         super().__init__(path.read_bytes(), path, device, threads)
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.info, self.reader = ModelInfo.from_metadata(metadata, path), None
         if self.info.reader:
-            self.reader = _Reader(b64decode(metadata.get(READER_KEY, "")), path, device, threads)
+            self.reader = _Graph(b64decode(metadata.get(READER_KEY, "")), path, device, 1)
