@@ -4,8 +4,10 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -61,6 +63,8 @@ class Pipeline:
         """What each stage took on the last frame."""
         self._tracked, self._frame_id = tracked, ""
         self._tracker, self._chooser = Tracker(calibration), Chooser(calibration, id_prefix)
+        self._beside = ThreadPoolExecutor(1)
+        """Checks a frame while the detector, which gains little from a second core, runs."""
         self.reset()
 
     def process(self, frame: Frame) -> Result:
@@ -76,17 +80,17 @@ class Pipeline:
         frame = replace(frame, stamp_ns=self._timeline.advance(stamp_ns))
 
         self.seconds = {}
-        if searched:
-            with self._timed("detect"):
-                shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
-            with self._timed("locate"):
-                self._found = shoots, locate(shoots, frame, settings)
+        check: Callable[[], None] = partial(self._check, frame, settings)
+        if searched and settings.threads > 1:
+            check = self._beside.submit(check).result
+        try:
+            if searched:
+                self._search(frame, settings)
+        finally:
+            with self._timed("check"):
+                check()
         shoots, sightings = self._found
-        with self._timed("check"):
-            if shift := self._monitor.update(frame, settings):
-                self._tracker.follow(shift)
-                self._chooser.scout.follow(shift)
-            fault = self._monitor.fault or impossible_size(sightings, frame.stamp_ns)
+        fault = self._monitor.fault or impossible_size(sightings, frame.stamp_ns)
         if fault:
             self._tracker.doubt(fault.since_ns)
             self._chooser.scout.doubt(fault.since_ns)
@@ -101,16 +105,17 @@ class Pipeline:
             choice = self._chooser.choose(tracks, frame, settings, not held, searched)
         choice.withheld[Reason.TOO_FAR] = len(shoots) - len(sightings)
         if held:
-            choice = Choice((), (), Counter({Reason.INCONSISTENT: len(shoots)}), no_view)
+            choice = Choice((), tuple, Counter({Reason.INCONSISTENT: len(shoots)}), no_view)
+        ahead_ns = self._timeline.ahead_ns
         return Result(
             stamp_ns,
             frame_id,
-            self._restamped(choice.picks),
+            _restamped(choice.picks, ahead_ns),
             shoots,
             by_name(choice.withheld),
             settings.pick_standard,
             self._checks(fault, held),
-            candidates=self._restamped(choice.candidates),
+            describe=lambda: _restamped(choice.candidates(), ahead_ns),
             counts=self.counts,
             trim=settings.trim,
             plan=choice.plan,
@@ -141,11 +146,16 @@ class Pipeline:
         self._monitor, self._timeline, self._frame_id = Monitor(), Timeline(), ""
         self._pace = Pace()
 
-    def _restamped(self, targets: tuple[T, ...]) -> tuple[T, ...]:
-        """Return the sightings' times by the camera's clock, which may have been set back."""
-        if not (ahead_ns := self._timeline.ahead_ns):
-            return targets
-        return tuple(replace(t, seen_ns=max(t.seen_ns - ahead_ns, 0)) for t in targets)
+    def _search(self, frame: Frame, settings: Settings) -> None:
+        with self._timed("detect"):
+            shoots = detect_upright(lambda rgb: self.detect(rgb, settings.threshold), frame)
+        with self._timed("locate"):
+            self._found = shoots, locate(shoots, frame, settings)
+
+    def _check(self, frame: Frame, settings: Settings) -> None:
+        if shift := self._monitor.update(frame, settings):
+            self._tracker.follow(shift)
+            self._chooser.follow(shift)
 
     def _checks(self, fault: Fault | None, held: bool) -> Checks:
         motion, scale = self._monitor.motion, self._tracker.depth_scale
@@ -184,6 +194,13 @@ def load_detector(settings: Settings) -> Detector:
             "grade shoots but not place cuts. Train from the shipped model, or on simulated images."
         )
     return detector
+
+
+def _restamped(targets: tuple[T, ...], ahead_ns: int) -> tuple[T, ...]:
+    """Return the sightings' times by the camera's clock, which may have been set back."""
+    if not ahead_ns:
+        return targets
+    return tuple(replace(t, seen_ns=max(t.seen_ns - ahead_ns, 0)) for t in targets)
 
 
 def _calibration_of(detect: Detect) -> Calibration:

@@ -35,6 +35,7 @@ class Reason(Enum):
         "uncertain",
         "move closer or sideways, or lower min_good_cut",
     )
+    SETTLING = "settling", "keep moving, or halt for confirm_frames frames"
     OBSTRUCTED = (
         "obstructed",
         "look from another side, or check min_clearance and max_approach_angle",

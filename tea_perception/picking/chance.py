@@ -57,7 +57,8 @@ def cues(tracks: Tracks, options: Options) -> dict[str, Floats]:
     }
     geometry = options.exists * options.in_stretch * options.in_reach
     # Where the network is unsure of most shoots, those that it is sure of fail more often too.
-    usual_spread_m = np.median(evidence.spread_m[:, 1]) if len(tracks) else 0.0
+    spreads_m = evidence.spread_m[tracks.confirmed | ~tracks.confirmed.any(), 1]
+    usual_spread_m = np.median(spreads_m) if len(tracks) else 0.0
     return {
         "bias": np.ones(1),
         "bush": log_size(np.full(1, usual_spread_m), 0.0015),

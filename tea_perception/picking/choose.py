@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -24,22 +26,26 @@ from tea_perception.picking.objections import objections
 from tea_perception.picking.order import Route
 from tea_perception.picking.picks import Candidate, Pick, no_view
 from tea_perception.picking.stubs import on_anothers_stem
-from tea_perception.picking.targets import described
+from tea_perception.picking.targets import candidates_of, picks_of
 from tea_perception.settings import Settings
 from tea_perception.tracking.pins import Pins
 from tea_perception.tracking.tracks import Tracks
-
-_NO_SHOOTS = np.array([Reason.GONE, Reason.DOUBLED, Reason.STUB])
-"""These are counted, but are no candidates."""
 
 
 @dataclass(frozen=True)
 class Choice:
     picks: tuple[Pick, ...]
-    candidates: tuple[Candidate, ...]
+    candidates: Callable[[], tuple[Candidate, ...]]
     withheld: Counter[Reason]
     """Of the shoots that were seen within `pick_lifetime`."""
     plan: Callable[[], Pose | None]
+
+
+class _Placed(NamedTuple):
+    settings: Settings
+    row_of: Ints
+    """Each track's row in the cuts, or -1."""
+    cuts: Cuts
 
 
 class Chooser:
@@ -52,6 +58,7 @@ class Chooser:
     def reset(self) -> None:
         self._ledger, self._route, self._now_ns = Ledger.blank(np.empty(0, int)), Route(), 0
         self.scout, self._forgotten = Scout(), Counts()
+        self._placed: _Placed | None = None
         self._ids.reset()
 
     @property
@@ -76,33 +83,40 @@ class Chooser:
         lifetime = settings.pick_lifetime if frame.target else 0.0
         recent = tracks.seen_within(lifetime, frame.stamp_ns) & ~ledger.picked
         rows = np.flatnonzero(recent)
-        cuts, reasons = self._assess(tracks, rows, frame, settings)
-        order = self._offer(tracks, rows, cuts, reasons, frame, settings)
-        picks = tuple(
-            Pick(**f) for f in described(tracks, ledger, rows[order], cuts[order], self._ids)
-        )
+        others = self._remembered(tracks, ~recent & bool(frame.target), frame, settings)
+        count, every = len(rows), np.concatenate([rows, others])
+        cuts = self._cuts_of(tracks, every, settings, searched)
+        own = cuts[np.arange(count)]
+        reasons = objections(tracks, ledger, rows, own, frame, settings)
+        order = self._offer(tracks, rows, own, reasons, frame, settings)
+        picks = picks_of(tracks, ledger, rows[order], own[order], self._ids)
 
-        count = len(rows)
-        if frame.target and len(others := self._remembered(tracks, ~recent, frame, settings)):
-            more, why = self._assess(tracks, others, frame, settings)
+        if len(others):
+            more = cuts[np.arange(count, len(every))]
+            why = objections(tracks, ledger, others, more, frame, settings)
             judged = ledger.approach[others].any(1)
             blocked = judged & (ledger.clearance[others] < settings.min_clearance)
             why[_offered(why) & blocked] = Reason.OBSTRUCTED
             why[_offered(why)] = Reason.OUT_OF_VIEW
-            rows, cuts, reasons = np.r_[rows, others], Cuts.join([cuts, more]), np.r_[reasons, why]
+            reasons = np.concatenate([reasons, why])
 
         def doubts() -> Doubts:
-            return doubts_of(tracks, ledger, rows, cuts, reasons, settings)
+            return doubts_of(tracks, ledger, every, cuts, reasons, settings)
 
         if watching and searched:
             self._count_look(tracks, doubts, frame, settings)
-        self._give_up(rows, cuts, reasons, settings)
+        self._give_up(every, cuts, reasons, settings)
         return Choice(
             picks,
-            self._candidates(tracks, rows, cuts, reasons),
+            partial(candidates_of, tracks[every], ledger[every], cuts, reasons, self._ids),
             Counter(filter(None, reasons[:count])),
             self.scout.plan(doubts(), frame, settings) if watching else no_view,
         )
+
+    def follow(self, shift: Pose) -> None:
+        """Take in that the scene and its tracks have moved in the target frame."""
+        self._placed = None
+        self.scout.follow(shift)
 
     def mark_picked(self, pick_id: str) -> None:
         ledger, row = self._ledger, self._row_of(pick_id)
@@ -121,19 +135,27 @@ class Chooser:
         return Pins(ledger.number[kept], ledger.number[picked], ledger.cut_from_bud[picked])
 
     def _follow(self, tracks: Tracks) -> Ledger:
-        self._ids.meet(tracks.number)
         old = self._ledger
+        if np.array_equal(old.number, tracks.number):
+            return old
+        self._ids.meet(tracks.number)
         counted = np.flatnonzero(old.answered | old.given_up)
         if len(lost := counted[~np.isin(old.number[counted], tracks.number)]):
             self._forgotten += Counts.of(old[lost])
         self._ledger = old.following(tracks.number)
         return self._ledger
 
-    def _assess(
-        self, tracks: Tracks, rows: Ints, frame: Frame, settings: Settings
-    ) -> tuple[Cuts, Reasons]:
+    def _cuts_of(self, tracks: Tracks, rows: Ints, settings: Settings, searched: bool) -> Cuts:
+        """Tracks stay as they are between searches, and so do their cuts."""
+        if not searched and self._placed and self._placed.settings == settings:
+            known = self._placed.row_of[rows]
+            if (known >= 0).all():
+                return self._placed.cuts[known]
+        row_of = np.full(len(tracks), -1)
+        row_of[rows] = np.arange(len(rows))
         cuts = place_cuts(tracks[rows], self._calibration, settings)
-        return cuts, objections(tracks, self._ledger, rows, cuts, frame, settings)
+        self._placed = _Placed(settings, row_of, cuts)
+        return cuts
 
     def _offer(
         self,
@@ -200,16 +222,6 @@ class Chooser:
         ledger.deferred_until_ns[rows] = self._now_ns + round(settings.retry_delay * NS)
         ledger.looks[rows] = 0
         self.scout.replan()
-
-    def _candidates(
-        self, tracks: Tracks, rows: Ints, cuts: Cuts, reasons: Reasons
-    ) -> tuple[Candidate, ...]:
-        own = ~_offered(reasons) & ~np.isin(reasons, _NO_SHOOTS)
-        fields = described(tracks, self._ledger, rows[own], cuts[own], self._ids)
-        return tuple(
-            Candidate(**each, reason=reason.value)
-            for each, reason in zip(fields, reasons[own], strict=True)
-        )
 
     def _row_of(self, pick_id: str) -> Ints:
         if len(row := np.flatnonzero(self._ledger.number == self._ids.number_in(pick_id))):

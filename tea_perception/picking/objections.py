@@ -9,6 +9,7 @@ from tea_perception.frames.frame import Frame
 from tea_perception.picking.cut import Cuts
 from tea_perception.picking.doubles import doubled
 from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.patience import worth_waiting
 from tea_perception.picking.stubs import on_stub
 from tea_perception.settings import Settings
 from tea_perception.tracking.tracks import Tracks
@@ -26,6 +27,7 @@ def objections(
     natural = bool(settings.pick_standard) and not settings.trim
     # The chance already holds that the shoot is long enough, but not that it is no longer.
     unsure = np.minimum(cuts.chance, cuts.suits if natural else 1) < settings.min_good_cut
+    waiting = worth_waiting(tracks, rows, cuts.chance, settings.min_good_cut, frame.stamp_ns)
     picked = ledger.picked[rows]
     rules = {
         Reason.UNCONFIRMED: (~tracks.confirmed[rows] | tracks.doubted[rows]) & ~picked,
@@ -40,6 +42,7 @@ def objections(
         Reason.ABOVE_STANDARD: natural & (cuts.whole > least_leaves),
         Reason.NO_DEPTH: unsure & (tracks.evidence.has_depth[rows] == 0),
         Reason.UNCERTAIN: unsure,
+        Reason.SETTLING: waiting & ~ledger.offered[rows],
     }
     reasons = np.full(len(rows), None)
     for reason, applies in reversed(rules.items()):

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from tea_perception.consistency.faults import Fault
 from tea_perception.core.arrays import Floats
@@ -89,14 +90,18 @@ class Result:
     standard: str = ""
     """The `pick_standard` to which the picks were cut."""
     checks: Checks = field(default_factory=Checks)
-    candidates: tuple[Candidate, ...] = ()
-    """The shoots that are withheld, in view or remembered."""
+    describe: Callable[[], tuple[Candidate, ...]] = field(default=tuple, repr=False)
     counts: Counts = field(default_factory=Counts)
     trim: bool = True
     """Whether longer shoots were cut to the standard too."""
     plan: Callable[[], Pose | None] = field(default=no_view, repr=False)
     searched: bool = True
     """Whether the networks ran on this frame; see `search_period`."""
+
+    @cached_property
+    def candidates(self) -> tuple[Candidate, ...]:
+        """The shoots that are withheld, in view or remembered. They are described when read."""
+        return self.describe()
 
     @property
     def next_view(self) -> Pose | None:

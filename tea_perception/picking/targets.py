@@ -3,16 +3,36 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from tea_perception.core.arrays import Ints, dot, length
 from tea_perception.core.grades import GRADES
+from tea_perception.core.reasons import Reason, Reasons
 from tea_perception.picking.approach import square_to
 from tea_perception.picking.cut import Cuts
 from tea_perception.picking.ids import Ids
 from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.picks import Candidate, Pick
 from tea_perception.tracking.tracks import UNSEEN, Tracks
 
+_NO_SHOOTS = np.array([Reason.GONE, Reason.DOUBLED, Reason.STUB])
+"""These are counted, but are no candidates."""
 
-def described(
+
+def picks_of(tracks: Tracks, ledger: Ledger, rows: Ints, cuts: Cuts, ids: Ids) -> tuple[Pick, ...]:
+    return tuple(Pick(**fields) for fields in _described(tracks, ledger, rows, cuts, ids))
+
+
+def candidates_of(
+    tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons, ids: Ids
+) -> tuple[Candidate, ...]:
+    """All four tables have the same rows. Those without a reason are picks, and are left out."""
+    rows = np.flatnonzero(reasons.astype(bool) & ~np.isin(reasons, _NO_SHOOTS))
+    each = zip(_described(tracks, ledger, rows, cuts[rows], ids), reasons[rows], strict=True)
+    return tuple(Candidate(**fields, reason=reason.value) for fields, reason in each)
+
+
+def _described(
     tracks: Tracks, ledger: Ledger, rows: Ints, cuts: Cuts, ids: Ids
 ) -> Iterator[dict[str, Any]]:
     """Yield the fields of a `Target` for each row and its cut."""

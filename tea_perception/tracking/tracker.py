@@ -132,7 +132,8 @@ class Tracker:
             if frame.target
             else np.full((len(rows), MAX_VIEWS), np.inf)
         )
-        self._views.add(slots, seen, sigmas, now, moved)
+        repeated = self._views.add(slots, seen, sigmas, now, moved)
+        tracks.repeats[rows] = (tracks.repeats[rows] + 1) * repeated
         views = self._views.of(slots)
         scale, shared = self.depth_scale, self._calibration.shared_depth
         places = triangulate(
@@ -199,6 +200,7 @@ class Tracker:
             mark=tops,
             marked_ns=np.full(count, now_ns, np.int64),
             sightings=np.zeros(count, int),
+            repeats=np.zeros(count, int),
             hit_rate=np.ones(count),
             seen_ns=np.full(count, now_ns, np.int64),
             confirmed=np.zeros(count, bool),

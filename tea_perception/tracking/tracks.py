@@ -41,6 +41,8 @@ class Tracks(Rows):
     marked_ns: Ints
     """Where a recent sighting put its top, and when. The next ones tell the sway by it."""
     sightings: Ints
+    repeats: Ints
+    """Its latest sightings in a row that showed it from no new side."""
     hit_rate: Floats
     """The share of recent frames that showed it."""
     seen_ns: Ints

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, Ints, Rows, length, unit
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows, length, unit
 from tea_perception.core.grades import GRADES, KEYPOINTS
 from tea_perception.frames.pose import Pose
 from tea_perception.locating.sightings import Sightings
@@ -66,8 +66,8 @@ class Views(Rows):
 
     def add(
         self, rows: Ints, seen: Sightings, sigmas: tuple[Floats, Floats], now_ns: int, sway: Floats
-    ) -> None:
-        """Take in sightings of the shoots in `rows`.
+    ) -> Bools:
+        """Take in sightings of the shoots in `rows`, and return which repeat a view.
 
         `sway` is (N, views): the variance, in m², of how far the shoot has moved since each.
         """
@@ -103,6 +103,7 @@ class Views(Rows):
         precision = new + (1 - share[:, None]) / np.maximum(self.along_m[at], 1e-9) ** 2
         blend(self.range_m, seen.range_m, new / precision)
         self.along_m[at] = precision**-0.5
+        return repeated
 
     def _most_redundant(self, rows: Ints) -> Ints:
         """Return the view of each shoot that is nearest to another, for how blunt it is.

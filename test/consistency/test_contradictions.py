@@ -107,7 +107,7 @@ def test_lost_frames_do_not_hide_a_frozen_camera(frames, shown):
 
 @pytest.mark.parametrize("yaw_deg", [0, 4])
 def test_picks_ids_and_feedback_follow_a_slip_of_the_odometry(robot, frames, yaw_deg):
-    before = robot.feed(frames[:5])[-1].picks
+    before = robot.feed([*frames[:5], frames[4], frames[4]])[-1].picks
     robot.give_up(before[::2])
     slip = Pose(
         Rotation.from_euler("z", yaw_deg, degrees=True).as_matrix(), np.array([0.015, 0, 0])

@@ -48,3 +48,18 @@ def test_a_frame_that_is_not_searched_still_withholds_a_blocked_pick():
     last.depth_m[:] = 0.15
     result = pipe.process(last)
     assert not result.searched and not result.picks
+
+
+def test_a_frame_that_is_not_searched_is_cut_to_a_new_standard():
+    pipe = pipeline()
+    *before, last = stream(8, speed=0)
+    assert "1-2" in {pick.grade for pick in [pipe.process(frame) for frame in before][-1].picks}
+    pipe.settings = replace(pipe.settings, pick_standard="1")
+    result = pipe.process(last)
+    assert not result.searched and [pick.grade for pick in result.picks] == ["1"] * 3
+
+
+def test_candidates_that_are_read_late_are_those_of_their_own_frame():
+    pipe = pipeline(min_good_cut=1.0)
+    results = [pipe.process(frame) for frame in stream(13, speed=0)]
+    assert [(c.reason, c.seen_ns) for c in results[0].candidates] == [("unconfirmed", START_NS)] * 3

@@ -52,7 +52,7 @@ def doubts_of(
 ) -> Doubts:
     """Return those of the rows on which a look may still be spent."""
     looks, cut = ledger.looks[rows], reasons == Reason.UNCHECKED
-    sure = reasons == Reason.OUT_OF_VIEW
+    sure = (reasons == Reason.OUT_OF_VIEW) | (reasons == Reason.SETTLING)
     unsure = np.isin(reasons, np.array([*DOUBTFUL, *_MISCOUNTED])) & ~sure
     # A miss may come of a wrong depth, which only a view from another side can mend.
     unsure |= (reasons == Reason.DEFERRED) & (looks == 0)

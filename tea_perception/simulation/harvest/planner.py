@@ -38,7 +38,8 @@ def harvest(arm: Arm, pipeline: Pipeline, plan: Plan, seed: int) -> Iterator[tup
     """Survey, then cut each list whole and take the next view. Yield what each list came from."""
     rng, settings = np.random.default_rng([seed, 7]), pipeline.settings
     for frame in arm.survey():
-        result = pipeline.process(frame)
+        pipeline.process(frame)
+    frame, result = _halt(arm, pipeline)
     home, at_home = frame.output.pose, True
     for views in range(plan.max_views + 1):
         yield frame, result
