@@ -21,6 +21,8 @@ _SLIP_OF_PROPOSAL, _SLIP_OF_LABEL = 0.4, 1.0
 """A window on a label is off by about as much as the detector is."""
 _SHIFT, _TURN_RAD, _ZOOM = 0.14, 0.34, 0.27
 """σ of a whole slip: in lengths of the bud, in radians, and on a log scale."""
+_WRONG_TIP_SHARE, _WRONG_TIP = 0.3, 1.8
+"""Some windows are turned and zoomed by so much more, as when the first leaf passes for the bud."""
 _NEAR = 0.75
 """A label whose node is within so many buds of the window's is the one to read."""
 _SIZES = (0.25, 2.4)
@@ -103,7 +105,10 @@ def _sharpness(ends_xy: Floats) -> Floats:
 
 def _slipped(matrix: Floats, slip: float, rng: np.random.Generator) -> Floats:
     """Shift, turn, zoom and perhaps mirror a window, round its node."""
-    x, y, turn, zoom = slip * rng.normal(0, (_SHIFT, 1.4 * _SHIFT, _TURN_RAD, _ZOOM))
+    wrong = _WRONG_TIP if rng.random() < _WRONG_TIP_SHARE else 1
+    x, y, turn, zoom = slip * rng.normal(
+        0, (_SHIFT, 1.4 * _SHIFT, wrong * _TURN_RAD, wrong * _ZOOM)
+    )
     cos, sin = np.exp(zoom) * np.cos(turn), np.exp(zoom) * np.sin(turn)
     linear = np.array([[cos, -sin], [sin, cos]]) * [rng.choice([-1, 1]), 1]
     origin = linear @ (matrix[:, 2] - NODE_XY) + NODE_XY + BUD_PX * np.array([x, y])

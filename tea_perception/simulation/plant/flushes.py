@@ -124,7 +124,8 @@ def _lay_out(sites: Sites, variety: Variety, area_m2: float, rng: np.random.Gene
         if 1 <= joint <= _MOST_LEAVES:
             # The stem zigzags, away from the leaf that it has just borne.
             outward[:, joint - 1] = organs.radial(heading, azimuth[:, joint - 1])
-            turn -= outward[:, joint - 1] * rng.uniform(-0.1, 0.4, (count, 1))
+            lean = variety.bud_lean if joint == 1 else 1
+            turn -= outward[:, joint - 1] * rng.uniform(-0.1, 0.4, (count, 1)) * lean
         heading = np.where((joint <= leaves)[:, None], unit(heading + turn), heading)
         grown = lengths[:, joint] * (joint <= leaves + 1)
         joints[:, joint] = joints[:, joint + 1] + heading * grown[:, None]
@@ -165,7 +166,8 @@ def _buds(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Mesh
     rows, (tip, base) = np.arange(len(flushes.leaves)), flushes.joints[:, :2].swapaxes(0, 1)
     tip = np.where(flushes.plucked[:, None], base + unit(tip - base) * 0.0008, tip)
     width = _for_season(_BUD_WIDTH, variety) * np.exp(rng.normal(0, 0.27, len(rows)))
-    radius = np.where(flushes.is_shoot, width.clip(0.065, 0.28) / 2 * flushes.bud_m, 0)
+    width = width.clip(0.065, 0.28) * variety.bud_girth
+    radius = np.where(flushes.is_shoot, width / 2 * flushes.bud_m, 0)
     stalk = 0.85 * flushes.radius
     spindles = organs.buds(base, tip, np.maximum(radius, 1.1 * stalk), stalk, rng)
     surface = np.where(flushes.plucked, texture.WOOD, rng.choice(texture.BUD, len(rows)))
@@ -189,10 +191,12 @@ def _leaves(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Me
     stunted = (rank == flushes.leaves[rows] - 1) & (rng.random(len(rows)) < 0.1 + 0.2 * (rank > 0))
     length = np.minimum(length * np.where(stunted, 0.65, 1), 0.9 * variety.mature_leaf_m)
     rolled = np.exp(-age / 0.7) * rng.uniform(0.2, 1.2, len(rows))
+    upright = np.where(rank == 0, variety.bud_lean**-0.7, 1)
     blades = organs.Blades(
         length=length,
         width=length * (variety.leaf_width + scatter(0.04)) * (1 - 0.2 * rolled),
-        opening=np.abs(np.interp(age, [0, 1, 3], [0.2, 0.52, 0.9]) + scatter(0.25)) + 0.05,
+        opening=np.abs(np.interp(age, [0, 1, 3], [0.2, 0.52, 0.9]) * upright + scatter(0.25))
+        + 0.05,
         arch=0.1 * age + scatter(0.33),
         fold=(0.42 + 0.55 * rolled + scatter(0.2)).clip(0, 1.3),
         curl=0.9 * rolled - 0.15 * age + scatter(0.45),

@@ -63,6 +63,10 @@ class Variety:
     """From the bush towards the sun."""
     sun: float
     """Strength of direct light, from 0 when overcast to about 1."""
+    bud_lean: float = 1.0
+    """Above 1, the bud is what turns aside, and the first leaf carries on from the stem."""
+    bud_girth: float = 1.0
+    """A factor on the width of the buds."""
 
     @classmethod
     def draw(cls, rng: np.random.Generator, cultivar: str = "") -> "Variety":

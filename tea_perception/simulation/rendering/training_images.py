@@ -102,7 +102,7 @@ def _photograph_plant(folder: Path, kind: Kind, seed: int, count: int) -> list[L
     rng = np.random.default_rng(seed)
     variety = Variety.draw(rng, kind.cultivar)
     if not kind.sensor:
-        variety = _tended(variety, rng)
+        variety = _widened(variety, rng)
     length_m = _CLOSE_STRETCH_M if kind.close else _WIDE_STRETCH_M if kind.sensor else _STRETCH_M
     plant = grow_stretch(variety, length_m, rng, _cuttings.leaves)
     tools = grippers(int(rng.integers(1, 4)), _STRETCH_M, rng)
@@ -120,14 +120,19 @@ def _photograph_plant(folder: Path, kind: Kind, seed: int, count: int) -> list[L
     return images
 
 
-def _tended(variety: Variety, rng: np.random.Generator) -> Variety:
-    """Return the bush thinned or dense, and perhaps plucked over, as no recorded row is."""
+def _widened(variety: Variety, rng: np.random.Generator) -> Variety:
+    """Go beyond the recorded rows: thin or dense, plucked over, and with other buds."""
     thinned = _cuttings.backdrops and rng.random() < _THINNED_SHARE
     fullness = rng.uniform(0.4, 0.7) if thinned else rng.uniform(1, 1.6)
     shoots, decoys = min(fullness, 1) * np.array([variety.shoots_per_m2, variety.decoys_per_m2])
     gone = shoots * rng.uniform(0.3, 0.7) * (rng.random() < _PLUCKED_SHARE)
     return replace(
-        variety, fullness=fullness, shoots_per_m2=shoots - gone, decoys_per_m2=decoys + 2 * gone
+        variety,
+        fullness=fullness,
+        shoots_per_m2=shoots - gone,
+        decoys_per_m2=decoys + 2 * gone,
+        bud_lean=rng.uniform(1, 2.6),
+        bud_girth=rng.uniform(0.65, 1.05),
     )
 
 
