@@ -10,7 +10,7 @@ from tea_perception.detection.shoots import Keypoints, Shoots
 from tea_perception.detection.windows import cut, in_image, scale_of, windows_on
 from tea_perception.models.backends import Graph
 
-LEAST_PROPOSAL = 0.06
+LEAST_PROPOSAL = 0.04
 """The detector's score from which a find is worth reading."""
 _SAY_IN_SCORE, _SAY_IN_VOTES = 0.75, 0.4
 """The detector's powers. The reader has the rest."""
