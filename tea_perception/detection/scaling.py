@@ -12,7 +12,8 @@ PADDING = (114, 114, 114)
 
 def scaled(rgb: Pixels, scale: float) -> Pixels:
     height, width = (max(round(side * scale), 1) for side in rgb.shape[:2])
-    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    # Above a half, interpolation skips no pixel, and is several times faster.
+    method = cv2.INTER_AREA if scale <= 0.5 else cv2.INTER_LINEAR
     return cv2.resize(rgb, (width, height), interpolation=method)
 
 
