@@ -49,6 +49,11 @@ class Head(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return by_cell(self.out(self.hidden(self.attention(x))))
 
+    def grade_biases(self) -> Tensor:
+        """Return an (anchors, grades) view of the output's bias."""
+        assert self.out.bias is not None
+        return self.out.bias.data[:_BOX_CHANNELS].view(-1, _PER_ANCHOR)[:, 5:]
+
 
 class MaskHead(nn.Module):
     """Shoot-or-background logits at stride 2, computed at stride 4."""
