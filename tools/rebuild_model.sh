@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Trains the shipped model. Run it again to carry on after an interruption. It needs the git history,
-# for the weights that it starts from and for two earlier forms of the plant.
+# Trains the shipped model. Run it again to carry on after an interruption. It needs the git history:
+# each step runs the code that it was run with, and the first starts from earlier weights.
 #
 #     ./run tools/rebuild_model.sh DATA [WORK]
 set -euo pipefail
@@ -13,35 +13,43 @@ corrections=(--corrections "$root/tools/tea_shoots_corrections.json")
 real=(--data "$data/tea-shoots" "${corrections[@]}")
 surfaces=(--surfaces "$data/tea-shoots" "${corrections[@]}")
 
+for commit in 1822e1e 6f8d12e 8f57b26 9d65717 fc0ee56; do
+  mkdir -p source/$commit
+  git -C "$root" archive $commit tea_perception | tar -x -C source/$commit
+done
+
 # simulate COMMIT NAME OPTION...
 simulate() {
   [[ -f $2/train/annotations.json || -f $2/truth.json ]] && return
-  rm -rf "$2" source && mkdir source
-  git -C "$root" archive "$1" tea_perception | tar -x -C source
-  PYTHONPATH=source python -m tea_perception simulate "${@:2}"
+  rm -rf "$2"
+  PYTHONPATH=source/$1 python -m tea_perception simulate "${@:2}"
 }
 
-# train NAME OPTION...
+# train COMMIT NAME OPTION...
 train() {
-  local options=(--resume "$1")
-  [[ -f $1/checkpoint.safetensors ]] || options=(
-    --out "$@" --background "$data/tomato-leaves/images/train"
+  local options=(--resume "$2")
+  [[ -f $2/checkpoint.safetensors ]] || options=(
+    --out "${@:2}" --background "$data/tomato-leaves/images/train"
     --background "$data/grape-leaves/images/train" --background objects
   )
-  tea-perception train "${options[@]}"
+  PYTHONPATH=source/$1 python -m tea_perception train "${options[@]}"
 }
 
 simulate 1822e1e plain --images 400
-simulate 996aefa simulated --images 1600 "${surfaces[@]}"
-simulate 996aefa passing --images 500 --seed 1000 --sensor d405
-simulate 996aefa close --images 1000 --seed 2000 --close-ups "${surfaces[@]}"
-simulate 996aefa close_passing --images 300 --seed 3000 --close-ups --sensor d405
-simulate HEAD close_2 --images 1200 --seed 4000 --close-ups "${surfaces[@]}"
-simulate HEAD simulated_2 --images 700 --seed 5000 "${surfaces[@]}"
-simulate HEAD close_passing_2 --images 400 --seed 6000 --close-ups --sensor d405
+simulate 1822e1e plain_2 --images 700 --seed 7000
+simulate 6f8d12e close_passing_2 --images 400 --seed 6000 --close-ups --sensor d405
+simulate 8f57b26 simulated_3 --images 1200 --seed 8000 "${surfaces[@]}"
+simulate 8f57b26 close_3 --images 1400 --seed 9000 --close-ups "${surfaces[@]}"
+simulate 8f57b26 passing_3 --images 600 --seed 10000 --sensor d405
+simulate 8f57b26 close_passing_3 --images 600 --seed 11000 --close-ups --sensor d405
+simulate fc0ee56 close_4 --images 1500 --seed 12000 --close-ups "${surfaces[@]}"
+simulate fc0ee56 simulated_4 --images 1000 --seed 13000 "${surfaces[@]}"
 for seed in {100..105}; do
   simulate 1822e1e rows/plain_$seed --seed $seed
-  simulate HEAD rows/$seed --seed $seed
+  simulate 6f8d12e rows/$seed --seed $seed
+done
+for seed in {106..108}; do
+  simulate 6f8d12e rows/$seed --seed $seed --distance 0.16
 done
 if [[ ! -d objects ]]; then
   # Sample photographs of scikit-image, as backgrounds that hold no plant at all.
@@ -51,34 +59,42 @@ if [[ ! -d objects ]]; then
 fi
 
 # That commit's own script made these.
-git -C "$root" show f4363b5:models/side_view.safetensors >first.safetensors
-python "$root/tools/rectify_model.py" first.safetensors relu.safetensors
+first=source/6f8d12e/tea_perception/weights/tea_shoots.safetensors
 
 # The detector and the reader learn side by side, a core each.
-crops=(--batch 24 --crop 256 --paste 0.3) windows=(--batch 0 --windows 96)
-train finder --from relu.safetensors "${crops[@]}" --mosaic 0.3 \
-  --steps 2799 --learning-rate 0.002 --cooling 0 "${real[@]}" \
-  --data close --data simulated --data close_passing --data passing --data plain \
-  --share 0.36 0.18 0.20 0.04 0.11 0.11 &
-train reader --from first.safetensors --reader 1 "${windows[@]}" \
-  --steps 3591 --learning-rate 0.004 --cooling 0 \
-  --data close --data simulated --data close_passing --data plain --share 0.46 0.27 0.14 0.13
+crops=(--batch 24 --crop 256 --paste 0.3 --windows 0 "${real[@]}")
+windows=(--batch 0 --windows 96 "${real[@]}")
+train 9d65717 finder_3 --from $first "${crops[@]}" --mosaic 0.25 \
+  --steps 4916 --learning-rate 0.0018 --cooling 0 \
+  --data close_3 --data simulated_3 --data passing_3 --data plain_2 \
+  --share 0.24 0.26 0.28 0.11 0.11 &
+train 9d65717 reader_3 --from $first "${windows[@]}" \
+  --steps 8683 --learning-rate 0.003 --cooling 0 \
+  --data close_3 --data simulated_3 --data close_passing_3 --data plain_2 \
+  --share 0.08 0.34 0.22 0.21 0.15
 wait $!
-python "$root/tools/join_networks.py" {finder,reader}/model.safetensors joined.safetensors
+python "$root/tools/join_networks.py" {finder_3,reader_3}/model.safetensors joined_3.safetensors
 
-train finder_2 --from finder/model.safetensors "${crops[@]}" --mosaic 0.25 \
-  --steps 4800 --learning-rate 0.0018 --cooling 0.9 "${real[@]}" \
-  --data close_2 --data simulated_2 --data plain --data passing --data close_passing_2 \
-  --data simulated --share 0.34 0.24 0.13 0.10 0.07 0.05 0.07 &
-train reader_2 --from joined.safetensors "${windows[@]}" \
-  --steps 10500 --learning-rate 0.0035 --cooling 0.9 "${real[@]}" \
-  --data close_2 --data simulated_2 --data close_passing_2 --data plain --data close \
-  --share 0.13 0.36 0.15 0.13 0.14 0.09
+crops+=(--data close_4 --data simulated_4 --data passing_3 --data plain_2)
+windows+=(--data close_4 --data simulated_4 --data close_passing_2 --data close_passing_3)
+{
+  train fc0ee56 finder_4 --from joined_3.safetensors "${crops[@]}" --mosaic 0.25 --seed 4 \
+    --steps 707 --learning-rate 0.0016 --cooling 0 --share 0.2 0.3 0.26 0.13 0.11
+  train fc0ee56 finder_5 --from finder_4/model.safetensors "${crops[@]}" --mosaic 0.2 --seed 5 \
+    --input-size 768 --steps 9800 --learning-rate 0.0016 --cooling 0.9 \
+    --share 0.22 0.27 0.27 0.13 0.11
+} &
+train fc0ee56 reader_4 --from joined_3.safetensors "${windows[@]}" --data plain --seed 4 \
+  --steps 2184 --learning-rate 0.0025 --cooling 0 --share 0.06 0.36 0.15 0.12 0.17 0.14
+train fc0ee56 reader_5 --from reader_4/model.safetensors "${windows[@]}" --data plain_2 --seed 5 \
+  --steps 13000 --learning-rate 0.0022 --cooling 1 --share 0.06 0.32 0.12 0.13 0.17 0.2
 wait $!
-python "$root/tools/join_networks.py" {finder_2,reader_2}/model.safetensors joined_2.safetensors
+python "$root/tools/join_networks.py" {finder_5,reader_5}/model.safetensors joined_5.safetensors
 
-tea-perception export joined_2.safetensors half.safetensors --threshold 0.225
+python "$root/tools/adjust_model.py" joined_5.safetensors adjusted.safetensors \
+  --blend joined_3.safetensors 0.3 --favour 1-2 2.5 --input-size 704
+tea-perception export adjusted.safetensors half.safetensors --threshold 0.23
 tea-perception calibrate half.safetensors tea_shoots.safetensors rows/*
 tea-perception export tea_shoots.safetensors tea_shoots.onnx \
-  --int8 close_2 simulated_2 passing plain "$data/tea-shoots/images/train"
+  --int8 close_4 simulated_4 passing_3 plain_2 "$data/tea-shoots/images/train"
 cp tea_shoots.{onnx,safetensors} "$root/tea_perception/weights"
