@@ -43,7 +43,8 @@ def cues(tracks: Tracks, options: Options) -> dict[str, Floats]:
     of_shoot = {
         "score": np.log(evidence.score.clip(0.05)),
         "best_score": np.log(evidence.best_score.clip(0.05)),
-        "views": np.log(evidence.views),
+        # In wind, only the latest views say where a shoot is.
+        "views": np.log(evidence.views) * places.stillness,
         "hit_rate": tracks.hit_rate,
         "covered": evidence.covered,
         "crowded": evidence.crowded,

@@ -29,6 +29,8 @@ STUB_RADIUS_M = 0.012
 _UNCONFIRMED_FRAMES = 6
 """How long a shoot that was only glimpsed may stay unseen."""
 _HIT_RATE_GAIN = 0.25
+_LEAD_NS = 150_000_000
+"""Even a shoot that was seen just now sways on. It also covers pose noise that passes for sway."""
 
 
 class Tracker:
@@ -83,7 +85,7 @@ class Tracker:
         self.depth_scale = self.depth_scale.updated(
             tracks.places.depth_scale, tracks.places.scale_precision, settings.depth_bias
         )
-        tracks.sway[:] = self.sway.variance(now - tracks.seen_ns, settings.sway_speed)
+        tracks.sway[:] = self.sway.variance(now + _LEAD_NS - tracks.seen_ns, settings.sway_speed)
         tracks.confirmed[:] |= tracks.sightings >= settings.confirm_frames
         tracks.doubted[:] &= tracks.sightings < settings.confirm_frames
         self._stamps = [*self._stamps[1 - _UNCONFIRMED_FRAMES :], now]

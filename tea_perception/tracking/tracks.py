@@ -36,7 +36,7 @@ class Tracks(Rows):
     detection: Ints
     """Its row in the newest frame's `Shoots`, or `UNSEEN`."""
     sway: Floats
-    """The variance, in m² on each axis, of how far it has moved since it was last seen."""
+    """The variance, in m² on each axis, of how far it moves from where it was last seen."""
     mark: Floats
     marked_ns: Ints
     """Where a recent sighting put its top, and when. The next ones tell the sway by it."""

@@ -27,6 +27,8 @@ class Places(Rows):
     """(N, 5): their mean squared miss, in units of the expected one."""
     depth_misfit: Floats
     """(N,): the same of the depths."""
+    stillness: Floats
+    """(N,): the part of its views' error that is not sway. It is 1 in still air."""
     depth_scale: Floats
     """(N,): measured depth over true, by this shoot alone."""
     scale_precision: Floats
@@ -82,6 +84,7 @@ def triangulate(
         views=_effective_count(by_bearing),
         misfit=_mean(np.minimum(miss / 2, BEARING_FREEDOM), used / across_variance),
         depth_misfit=_mean(np.minimum(depth_miss, DEPTH_FREEDOM**2), trust[:, 1:2])[:, 0],
+        stillness=stillness,
         depth_scale=depth_scale * (1 + gradient / np.maximum(precision, 1)),
         scale_precision=precision.clip(min=0) * stillness**2,
     )
