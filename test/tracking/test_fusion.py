@@ -74,10 +74,14 @@ def test_wind_is_learned_and_followed_with_no_setting(speed_m):
             for s, dx in zip(ROW, sway, strict=True)
         ]
         result = pipe.process(view(row, index, speed_m * (index - 6)))
-        ids |= {pick.id for pick in result.picks}
+        # A moving camera waits for more views before it lists them.
+        targets = (*result.picks, *result.candidates)
+        ids |= {each.id for each in targets}
         if index >= 3:
-            assert_cuts(positions(result), row, within=0.002)
-    assert len(ids) == len(ROW)
+            assert_cuts([each.position for each in targets], row, within=0.002)
+    assert len(ids) == len(result.picks) == len(ROW)
+    # They sway at up to 28 mm/s, and will have moved on by the time of the cut.
+    assert all(pick.covariance[0, 0] > 0.0015**2 for pick in result.picks)
 
 
 def test_one_sure_reading_outweighs_nine_unsure_ones():
