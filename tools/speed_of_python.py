@@ -29,7 +29,7 @@ _WARM_UP, _TURNS = 22, 88
 def python_rows(frames: list[Frame], settings: Settings) -> Iterator[tuple[str, str, str]]:
     detector = load_detector(settings)
     # A low threshold gives as many distinct boxes as are wanted.
-    many = detector.propose(frames[0].rgb, 0.002)[np.arange(300)]
+    many = detector.propose(frames[0].rgb, 0.0002)[np.arange(300)]
 
     fresh, worn = (Robot(frames, settings, detector) for _ in range(2))
     worn.harvest(many, PICKED)

@@ -15,6 +15,7 @@ Pixels = NDArray[Any]
 NamedArrays = Mapping[str, NDArray[Any]]
 
 R = TypeVar("R", bound="Rows")
+_NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
 
 
 class Rows:
@@ -45,6 +46,11 @@ def outer(vectors: Floats) -> Floats:
 def dot(a: Floats, b: Floats) -> Floats:
     """Return the dot products along the last axis."""
     return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, which on a few vectors spends most of its time before it begins."""
+    return a[..., _NEXT] * b[..., _LAST] - a[..., _LAST] * b[..., _NEXT]
 
 
 def length(vectors: Floats) -> Floats:

@@ -11,6 +11,7 @@ class Reason(Enum):
     """The value is the name that users see."""
 
     remedy: str
+    __hash__ = object.__hash__  # An enum's own runs in Python, for each shoot of each frame.
 
     def __new__(cls, name: str, remedy: str = "") -> "Reason":
         reason = object.__new__(cls)

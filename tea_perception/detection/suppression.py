@@ -20,9 +20,10 @@ LEAF_WORTH = 1.3
 
 def best_of_each(xyxy: Floats, score: Floats, threshold: float) -> Ints:
     """Return the rows that pass the threshold and overlap no better one, best first."""
-    xywh = np.column_stack([xyxy[:, :2], xyxy[:, 2:] - xyxy[:, :2]]).astype(float)
-    kept = cv2.dnn.NMSBoxes(xywh, score, threshold, SAME_SHOOT_IOU)  # type: ignore[arg-type]
-    return np.array(kept, int)
+    rows = np.flatnonzero(score > threshold)
+    xywh = np.column_stack([xyxy[rows, :2], xyxy[rows, 2:] - xyxy[rows, :2]])
+    kept = cv2.dnn.NMSBoxes(xywh.tolist(), score[rows].tolist(), threshold, SAME_SHOOT_IOU)
+    return rows[np.array(kept, int)]
 
 
 def repeats(keypoints_xy: Floats, leaves: Ints, score: Floats) -> Bools:

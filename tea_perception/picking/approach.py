@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, dot, length, unit
+from tea_perception.core.arrays import Floats, cross, dot, length, unit
 from tea_perception.frames.frame import Frame
 from tea_perception.frames.free_space import depth_beyond
 from tea_perception.settings import Settings
@@ -29,7 +29,7 @@ def choose_approach(
     """
     # The nudge settles a stem that points straight at the camera.
     facing = square_to(np.array([0, 1e-6, 0]) - cuts, axes)
-    side = np.cross(axes, facing)
+    side = cross(axes, facing)
     azimuths = _AZIMUTHS[np.abs(_AZIMUTHS) <= np.radians(settings.max_approach_angle)]
     cos, sin = np.cos(azimuths)[:, None], np.sin(azimuths)[:, None]
     out, sideways, up = (_PROBES * (settings.approach_length, *[settings.tool_radius] * 2)).T
@@ -53,5 +53,5 @@ def choose_approach(
 def square_to(vectors: Floats, axes: Floats) -> Floats:
     """Return the unit part of each vector that is square to its unit axis."""
     part = vectors - axes * dot(vectors, axes)[:, None]
-    spare = np.cross(axes, np.eye(3)[np.abs(axes).argmin(1)])
+    spare = cross(axes, np.eye(3)[np.abs(axes).argmin(1)])
     return unit(np.where(length(part)[:, None] > 1e-9, part, spare))
