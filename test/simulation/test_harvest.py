@@ -123,7 +123,14 @@ def test_the_picture_after_a_cut_is_that_of_the_mesh_that_is_left(scene, tallest
 
 
 def test_a_harvest_ends_by_itself_and_its_looks_add_picks_and_bring_misses_back(scene):
-    row = Row(scene, Robot(missed_cuts=0.3), lambda bush: OracleCamera(bush, scene.sensor.camera))
+    # One harvest has about a dozen cuts, which is too few for a share.
+    verdicts = np.concatenate([checked_harvest(scene, seed) for seed in range(4)])
+    assert np.mean(verdicts == Verdict.GOOD) > 0.8
+
+
+def checked_harvest(scene, seed):
+    camera = scene.sensor.camera
+    row = Row(scene, Robot(missed_cuts=0.3), lambda bush: OracleCamera(bush, camera, seed))
     plan = Plan(max_views=40)
     settings = Settings(reach_min=(-0.07, -0.1, 0), reach_max=(0.07, 0.12, 2))
     pipeline = parked_pipeline(settings, scene.scenario, plan, detect=told, calibration=CALIBRATION)
@@ -136,12 +143,12 @@ def test_a_harvest_ends_by_itself_and_its_looks_add_picks_and_bring_misses_back(
     tally, verdicts = outcome.tally, outcome.harvest.matches.verdict
     assert 0 < row.views < plan.max_views
     assert set.union(*listed) > listed[0]
-    assert np.mean(verdicts == Verdict.GOOD) > 0.8
     # A miss that is found may yet be withheld, if the new sightings put its cut in doubt.
     assert pipeline.counts.missed.total() >= tally.made_to_miss >= tally.offered_again > 0
     assert tally.stubs_cut == tally.cut_twice == tally.taken_for_misses == 0
     counts = pipeline.counts
     assert (counts.harvested + counts.unchecked).total() == pytest.approx(tally.real_cuts, abs=1)
+    return verdicts
 
 
 def test_the_command_writes_cuts_that_score_reads_back(tmp_path, capsys):

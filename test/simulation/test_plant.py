@@ -17,6 +17,7 @@ from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED, Variety
 from tea_perception.simulation.rendering.cuttings import Cuttings
 from tea_perception.simulation.rendering.labelling import legible
 from tea_perception.simulation.rendering.sight import Sight
+from tea_perception.simulation.rendering.views import SIZE_XY
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.sensor import SENSORS, degrade
@@ -56,7 +57,7 @@ def test_the_sensor_loses_most_of_a_thin_stem():
 
 
 @pytest.mark.parametrize(
-    "views", [(10,), (2, "--sensor", "d405"), (2, "--close-ups")], ids=["any", "sensor", "close"]
+    "views", [(10,), (2, "--sensor", "d405"), (4, "--close-ups")], ids=["any", "sensor", "close"]
 )
 def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_path, views):
     run("simulate", tmp_path, "--images", *views)
@@ -67,7 +68,8 @@ def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_p
     clear = [label for image in images for label in image.labels if label.share > 0.95]
     assert len(clear) > 10
     for label in clear:
-        points = label.keypoints[: label.category + 2, :2]
+        # A box ends at the picture's edge, and a thin tip may reach past it.
+        points = label.keypoints[: label.category + 2, :2].clip(0, SIZE_XY)
         assert np.all((points > label.xyxy[:2] - 6) & (points < label.xyxy[2:] + 6))
 
 
