@@ -93,7 +93,7 @@ class Pipeline:
         fault = self._monitor.fault or impossible_size(sightings, frame.stamp_ns)
         if fault:
             self._tracker.doubt(fault.since_ns)
-            self._chooser.scout.doubt(fault.since_ns)
+            self._chooser.doubt(fault.since_ns)
         if held := bool(fault or self._monitor.suspicious):
             sightings = sightings[np.empty(0, int)]
         with self._timed("track"):
@@ -137,7 +137,7 @@ class Pipeline:
 
     def skip_view(self) -> None:
         """Say that the camera cannot go to the next view. The next frame gives another place."""
-        self._chooser.scout.skip()
+        self._chooser.skip_view()
 
     def reset(self) -> None:
         """Forget every shoot. Ids are not used again."""

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from tea_perception.consistency.glimpse import Glimpse
-from tea_perception.core.arrays import Bools, Floats, length, unit
+from tea_perception.core.arrays import Bools, Floats, cross, length, unit
 from tea_perception.frames.pose import Pose
 
 MIN_POINTS = 15
@@ -52,7 +52,7 @@ class Step:
 
     def scatter_m(self, shift: Pose) -> float:
         """Return how far the points disagree with a shift across their rays, as they do in wind."""
-        return float(np.median(length(np.cross(self.after - shift.apply(self.before), self.rays))))
+        return float(np.median(length(cross(self.after - shift.apply(self.before), self.rays))))
 
     def rigid_shift(self) -> Pose:
         """Return the motion that best takes the scene to where it now is."""

@@ -57,7 +57,7 @@ class Chooser:
 
     def reset(self) -> None:
         self._ledger, self._route, self._now_ns = Ledger.blank(np.empty(0, int)), Route(), 0
-        self.scout, self._forgotten = Scout(), Counts()
+        self._scout, self._forgotten = Scout(), Counts()
         self._placed: _Placed | None = None
         self._ids.reset()
 
@@ -75,7 +75,7 @@ class Chooser:
     ) -> Choice:
         """A frame checks cuts, and can be a look, only if it is `trusted` and was `searched`."""
         self._now_ns = frame.stamp_ns
-        ledger = self._follow(tracks)
+        ledger = self._ledger_of(tracks)
         watching = trusted and frame.target is not None
         if watching and searched and len(missed := check_cuts(tracks, ledger, frame, settings)):
             self._defer(missed, settings)
@@ -85,7 +85,8 @@ class Chooser:
         rows = np.flatnonzero(recent)
         others = self._remembered(tracks, ~recent & bool(frame.target), frame, settings)
         count, every = len(rows), np.concatenate([rows, others])
-        cuts = self._cuts_of(tracks, every, settings, searched)
+        standing = tracks[every]
+        cuts = self._cuts_of(standing, every, len(tracks), settings, searched)
         own = cuts[np.arange(count)]
         reasons = objections(tracks, ledger, rows, own, frame, settings)
         order = self._offer(tracks, rows, own, reasons, frame, settings)
@@ -108,22 +109,29 @@ class Chooser:
         self._give_up(every, cuts, reasons, settings)
         return Choice(
             picks,
-            partial(candidates_of, tracks[every], ledger[every], cuts, reasons, self._ids),
+            partial(candidates_of, standing, ledger[every], cuts, reasons, self._ids),
             Counter(filter(None, reasons[:count])),
-            self.scout.plan(doubts(), frame, settings) if watching else no_view,
+            self._scout.plan(doubts(), frame, settings) if watching else no_view,
         )
 
     def follow(self, shift: Pose) -> None:
         """Take in that the scene and its tracks have moved in the target frame."""
         self._placed = None
-        self.scout.follow(shift)
+        self._scout.follow(shift)
+
+    def doubt(self, since_ns: int) -> None:
+        """Discard what was seen since the input went wrong."""
+        self._scout.doubt(since_ns)
+
+    def skip_view(self) -> None:
+        self._scout.skip()
 
     def mark_picked(self, pick_id: str) -> None:
         ledger, row = self._ledger, self._row_of(pick_id)
         if not ledger.picked[row]:
             ledger.picked[row], ledger.reported_ns[row] = True, self._now_ns
             ledger.found_again[row] = ledger.looks[row] = 0
-            self.scout.start_over()
+            self._scout.start_over()
 
     def mark_failed(self, pick_id: str, settings: Settings) -> None:
         self._defer(self._row_of(pick_id), settings)
@@ -134,7 +142,7 @@ class Chooser:
         kept = ledger.answered | (ledger.looks > 0)
         return Pins(ledger.number[kept], ledger.number[picked], ledger.cut_from_bud[picked])
 
-    def _follow(self, tracks: Tracks) -> Ledger:
+    def _ledger_of(self, tracks: Tracks) -> Ledger:
         old = self._ledger
         if np.array_equal(old.number, tracks.number):
             return old
@@ -145,15 +153,17 @@ class Chooser:
         self._ledger = old.following(tracks.number)
         return self._ledger
 
-    def _cuts_of(self, tracks: Tracks, rows: Ints, settings: Settings, searched: bool) -> Cuts:
-        """Tracks stay as they are between searches, and so do their cuts."""
+    def _cuts_of(
+        self, tracks: Tracks, rows: Ints, total: int, settings: Settings, searched: bool
+    ) -> Cuts:
+        """`tracks` are those rows of all. Between searches they stay, and so do their cuts."""
         if not searched and self._placed and self._placed.settings == settings:
             known = self._placed.row_of[rows]
             if (known >= 0).all():
                 return self._placed.cuts[known]
-        row_of = np.full(len(tracks), -1)
+        row_of = np.full(total, -1)
         row_of[rows] = np.arange(len(rows))
-        cuts = place_cuts(tracks[rows], self._calibration, settings)
+        cuts = place_cuts(tracks, self._calibration, settings)
         self._placed = _Placed(settings, row_of, cuts)
         return cuts
 
@@ -200,8 +210,8 @@ class Chooser:
     ) -> None:
         ledger = self._ledger
         settled = not (frame.stamp_ns - ledger.reported_ns[ledger.picked] <= SETTLING_NS).any()
-        if settled and (pose := self.scout.look(frame, settings)):
-            rows = self.scout.shown(doubts(), pose, frame.camera, settings)
+        if settled and (pose := self._scout.look(frame, settings)):
+            rows = self._scout.shown(doubts(), pose, frame.camera, settings)
             ledger.looks[rows] += 1
             ledger.look_from_bud[rows] = pose.translation - tracks.bud[rows]
 
@@ -221,7 +231,7 @@ class Chooser:
         ledger.given_up[rows] = ledger.failures[rows] >= settings.max_attempts
         ledger.deferred_until_ns[rows] = self._now_ns + round(settings.retry_delay * NS)
         ledger.looks[rows] = 0
-        self.scout.replan()
+        self._scout.replan()
 
     def _row_of(self, pick_id: str) -> Ints:
         if len(row := np.flatnonzero(self._ledger.number == self._ids.number_in(pick_id))):

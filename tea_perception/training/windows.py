@@ -44,7 +44,8 @@ class _Pool:
     xyxy: Floats
     chances: Floats
     """Cumulative."""
-    slip: float
+    found: bool
+    """Whether they are on the detector's finds, and not on labels."""
 
 
 class WindowCropper:
@@ -58,7 +59,7 @@ class WindowCropper:
         for photographs, share, found in zip(data_sets, shares, proposals, strict=True):
             owners = [photographs[number] for number in found.image]
             chances = found.score**0.3 * _sharpness(found.ends_xy)
-            proposed = _Pool(owners, found.ends_xy, found.xyxy, chances.cumsum(), _SLIP_OF_PROPOSAL)
+            proposed = _Pool(owners, found.ends_xy, found.xyxy, chances.cumsum(), found=True)
             pools = [pool for pool in (proposed, _labelled(photographs)) if len(pool.xyxy)]
             self._pools += pools
             weights += [share / len(pools) for _ in pools]
@@ -72,11 +73,12 @@ class WindowCropper:
     def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
         """Return RGB, an empty mask, and the label to read, if there is one."""
         pool = self._pools[rng.choice(len(self._pools), p=self._shares)]
-        seek_false = pool.slip == _SLIP_OF_PROPOSAL and rng.random() < _FALSE_SHARE
+        seek_false = pool.found and rng.random() < _FALSE_SHARE
+        slip = _SLIP_OF_PROPOSAL if pool.found else _SLIP_OF_LABEL
         for _ in range(_FALSE_TRIES if seek_false else 1):
             row = int(np.searchsorted(pool.chances, rng.uniform(0, pool.chances[-1])))
             photograph, xyxy = pool.photographs[row], pool.xyxy[row]
-            matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], pool.slip, rng)
+            matrix = _slipped(windows_on(pool.ends_xy[row][None], xyxy[None])[0], slip, rng)
             if not len(marks := _label_at(photograph.marks, matrix, xyxy)):
                 break
         marks = marks.moved(matrix, (0, 0, *WINDOW_XY))
@@ -95,7 +97,7 @@ def _labelled(photographs: Sequence[Photograph]) -> _Pool:
     rows = np.flatnonzero(shows & (_sharpness(ends_xy) > 0))
     chances = _sharpness(ends_xy[rows]) * marks.share[rows] ** 2
     photographs = [owners[row] for row in rows]
-    return _Pool(photographs, ends_xy[rows], marks.xyxy[rows], chances.cumsum(), _SLIP_OF_LABEL)
+    return _Pool(photographs, ends_xy[rows], marks.xyxy[rows], chances.cumsum(), found=False)
 
 
 def _sharpness(ends_xy: Floats) -> Floats:

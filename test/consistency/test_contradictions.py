@@ -191,3 +191,16 @@ def test_pick_sums_up_the_residual_and_depths_scale(capsys):
     assert float(figures["depth scale"]) == pytest.approx(
         1 + Truth.read(BUNDLED).depth_bias, abs=0.008
     )
+
+
+def test_picks_follow_a_slip_that_is_found_between_searches(detect, detector, frames):
+    settings = replace(SETTINGS, search_period=0.5)
+    pipe = Pipeline(settings, detect=detect, calibration=detector.info.calibration)
+    slip = np.array([0.015, 0, 0])
+    shown = [frames[4]] * 16 + [slipped(frames[4], slip)] * 4
+    results = [pipe.process(replace(f, stamp_ns=(n + 1) * 10**8)) for n, f in enumerate(shown)]
+    after = results[-1]
+    assert after.checks.slips == 1 and not any(result.searched for result in results[16:])
+    before = {pick.id: pick.position for pick in results[15].picks}
+    moves = [pick.position - before[pick.id] for pick in after.picks if pick.id in before]
+    assert len(moves) >= 3 and np.allclose(moves, slip, atol=0.002)

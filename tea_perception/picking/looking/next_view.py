@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
-from tea_perception.core.arrays import Floats, Ints, length, unit
+from tea_perception.core.arrays import Floats, Ints, cross, length, unit
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 from tea_perception.picking.approach import square_to
@@ -103,4 +103,4 @@ def _proposals(leaders: Doubts, settings: Settings) -> tuple[Floats, Floats]:
 def _level_rotations(ahead: Floats) -> Floats:
     """Return (N, 3, 3): upright optical frames that look along unit vectors."""
     down = square_to(np.array([[0.0, 0, -1]]), ahead)
-    return np.stack([np.cross(down, ahead), down, ahead], -1)
+    return np.stack([cross(down, ahead), down, ahead], -1)

@@ -55,7 +55,8 @@ class Watch:
         self._meters, self._results = {name: Meter() for name in IMAGES}, Meter()
         self._frame_id = settings().target_frame
         self._verdict, self._verdict_at = (WARN, "waiting for the first frame"), time.monotonic()
-        self._last: dict[str, object] = {}
+        self._last: Callable[[], dict[str, object]] = dict
+        """Gives the last result's figures. Candidates cost time to describe, so it runs late."""
         self._readings: dict[str, str] = {}
         self._ended = False
         """Whether no image has come since a recording's end."""
@@ -73,7 +74,7 @@ class Watch:
         """Publish empty lists: start no new pick."""
         now = self._node.get_clock().now().nanoseconds
         self._outputs.publish(Result(now, self._frame_id, (), Shoots.empty(), Counter()))
-        self._last = {}
+        self._last = dict
 
     def _subscribe(self, undo: ExitStack) -> None:
         node = self._node
@@ -175,15 +176,18 @@ class Watch:
         self._outputs.publish(result, frame)
         self._results.tick(frame.stamp_ns)
         self._frame_id = result.frame_id
-        self._last = {
+        times = {
+            "skew, ms": f"{self._feed.skew_ns / 1e6:.1f}",
+            "processing, ms": f"{1000 * (time.perf_counter() - started):.1f}",
+            "delay, ms": f"{(self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6:.1f}",
+        }
+        self._last = lambda: {
             "shoots": len(result.shoots),
             "picks": len(result.picks),
             "candidates": len(result.candidates),
             **{f"withheld: {reason}": count for reason, count in result.withheld.items()},
             **figures(result.checks),
-            "skew, ms": f"{self._feed.skew_ns / 1e6:.1f}",
-            "processing, ms": f"{1000 * (time.perf_counter() - started):.1f}",
-            "delay, ms": f"{(self._node.get_clock().now().nanoseconds - frame.stamp_ns) / 1e6:.1f}",
+            **times,
         }
         if result.checks.fault:
             self._judge(ERROR, str(result.checks.fault))
@@ -239,5 +243,5 @@ class Watch:
             dropped = {f"missed: {name}": meter.missed for name, meter in self._meters.items()}
             dropped |= {f"dropped: {reason}": n for reason, n in self._feed.dropped.items()}
             self._diagnostics.report(
-                *self._verdict, {**values, **self._readings, **self._last, **dropped}
+                *self._verdict, {**values, **self._readings, **self._last(), **dropped}
             )
