@@ -15,8 +15,9 @@ _GATE = 16.0
 _SLACK_M = 0.002
 """Allowed beyond the covariance, for wind that has yet to be learned."""
 _UNCONFIRMED_COST = 4.0
-_SAME_BEARING_M, _SAME_RANGE_M, _SAME_SCORE = 0.004, 0.015, 0.6
-"""How nearly a sighting must repeat a shoot that was reported as cut. The last is a share."""
+_SAME_BEARING, _SAME_RANGE_M, _SAME_SCORE = 0.2, 0.015, 0.6
+"""How nearly a sighting must repeat a shoot that was reported as cut: in lengths of its bud, since
+the leaf that a small shoot leaves behind is as near; in metres; and as a share of its score."""
 
 
 def associate(
@@ -81,7 +82,8 @@ def _repeats(tracks: Tracks, track: Ints, seen: Sightings, sway: Floats) -> Bool
     distance, has_depth = dot(offset, rays), seen.has_depth[:, None]
     slack_m = 2 * np.sqrt(sway[track])
     # Without depth it may be any shoot on that line, so the bearing must do more.
-    across_m = _SAME_BEARING_M * np.where(has_depth, 1, 0.7) + slack_m
+    bud_m = length(tops[1, :, :, 0] - tops[1, :, :, 1])
+    across_m = _SAME_BEARING * bud_m * np.where(has_depth, 1, 0.7) + slack_m
     same = length(offset - rays * distance[..., None]).max(3).min(0) < across_m
     along_m = np.abs(distance[..., 1] - seen.range_m[:, 1:2]).min(0)
     same &= ~has_depth | (along_m < _SAME_RANGE_M + slack_m)

@@ -76,6 +76,13 @@ def test_a_shoot_uncovered_behind_the_cut_is_no_miss_but_a_pick_of_its_own():
     assert not result.counts.missed
 
 
+@pytest.mark.parametrize(("internode", "missed"), [(0.008, {}), (0.02, {"1-1": 1})])
+def test_what_stands_3_mm_aside_is_the_same_bud_only_if_that_is_large(internode, missed):
+    shoot = Shoot((0, 0, 0), 1, internode=internode)
+    pipe, _ = reported([shoot])
+    assert settled(pipe, [replace(shoot, node=(0.003, 0, 0))], first=20).counts.missed == missed
+
+
 def test_what_is_found_lower_on_a_cut_stem_is_never_offered():
     pipe, _ = reported()
     result = settled(pipe, [Shoot((0.001, 0, -0.027), 0, internode=0.008)], first=20)
