@@ -6,10 +6,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from support import leaves
+from support.recordings import PLAIN_ROW
 from tea_perception import open_source
 from tea_perception.detection.detector import Detector
 from tea_perception.ros.harness.isolation import isolate
-from tea_perception.sources.opening import BUNDLED
 
 isolate()
 # Without this, rclpy sends a wrongly typed number as garbage and says nothing.
@@ -51,7 +51,7 @@ def detector():
 @pytest.fixture(scope="session")
 def row_frame():
     """One frame of the bundled simulated row, in the camera's own frame."""
-    return next(open_source(BUNDLED))
+    return next(open_source(PLAIN_ROW))
 
 
 @pytest.fixture(scope="session")

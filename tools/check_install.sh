@@ -16,7 +16,8 @@ import sys
 from tea_perception.cli import main
 from tea_perception.sources.opening import BUNDLED
 assert str(BUNDLED).startswith(sys.argv[1]), f"imported {BUNDLED}"
-sys.exit(main(["pick", str(BUNDLED)]))' "$scratch/$2" | tail -n 2 | grep -E ' [1-9][0-9]* picks'
+sys.exit(main(["pick", str(BUNDLED), "--target-frame", "world"]))' "$scratch/$2" |
+    tail -n 2 | grep -E ' [1-9][0-9]* picks'
 }
 
 echo "From a wheel, into an empty environment"

@@ -40,10 +40,11 @@ from tea_perception.ros.harness.processes import node_process, resident_mb
 from tea_perception.simulation.mishaps import CONTRADICTIONS, Mishap, slipped, with_hand
 from tea_perception.simulation.truth import FRAME_ID, Truth
 from tea_perception.sources.looping import back_and_forth
-from tea_perception.sources.opening import BUNDLED
 from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import Message, stamp_of
 
+ROW = Path(__file__).parents[1] / "test" / "stored" / "plain_row"
+"""Every frame of it gives enough picks to judge a list by."""
 PERIOD_S = 0.1
 FAULT_S = 2.0
 MAX_DETECTION_S = 0.5
@@ -64,9 +65,9 @@ def _as_it_is(frame: Frame) -> Frame:
 
 class Soak:
     def __init__(self, namespace: str, rng: random.Random) -> None:
-        frames = list(open_source(BUNDLED, Settings(target_frame=FRAME_ID)))
+        frames = list(open_source(ROW, Settings(target_frame=FRAME_ID)))
         self._frames = back_and_forth(frames)
-        plant = Plant(Truth.read(BUNDLED), 0.0)
+        plant = Plant(Truth.read(ROW), 0.0)
         cuts, _ = plant.best_cuts(np.arange(len(plant.grade))[:, None], np.arange(len(GRADES)))
         self._cuts = cKDTree(cuts.reshape(-1, 3))
         self._namespace, self._rng = namespace, rng

@@ -6,11 +6,10 @@ from PIL import Image
 from scipy.spatial import cKDTree
 
 from support.commands import json_lines, refusal, run
-from support.recordings import records, write_folder, write_ros1, write_sqlite
+from support.recordings import PLAIN_ROW, records, write_folder, write_ros1, write_sqlite
 from tea_perception import Pipeline, open_source
 from tea_perception.cli import main
 from tea_perception.sources.bag_writer import write_messages
-from tea_perception.sources.opening import BUNDLED
 
 
 def test_detect_gives_a_turned_photograph_the_detections_of_an_upright_one(tmp_path, row_frame):
@@ -59,9 +58,9 @@ def test_pick_writes_the_same_bytes_in_every_run(tmp_path, row_frame):
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
 
 
-def test_the_shipped_model_picks_the_bundled_row_well(tmp_path):
-    run("pick", BUNDLED, "--target-frame", "world", "--json", tmp_path / "picks.json")
-    run("score", BUNDLED, tmp_path / "picks.json", "--json", tmp_path / "score.json")
+def test_the_shipped_model_picks_a_plain_row_well(tmp_path):
+    run("pick", PLAIN_ROW, "--target-frame", "world", "--json", tmp_path / "picks.json")
+    run("score", PLAIN_ROW, tmp_path / "picks.json", "--json", tmp_path / "score.json")
     (figures,) = json_lines(tmp_path / "score.json")
     assert figures["good_cuts"] > 0.75
     assert figures["yield_share"] > 0.18
@@ -81,7 +80,7 @@ def test_picks_on_a_real_bush_lie_on_its_surface(real_data):
 
 
 def test_benchmark_reports_every_stage(tmp_path):
-    run("benchmark", "--frames", 3, "--json", tmp_path / "times.json")
+    run("benchmark", PLAIN_ROW, "--frames", 3, "--json", tmp_path / "times.json")
     (report,) = json_lines(tmp_path / "times.json")
     assert {"network", "locate", "track", "choose", "total"} <= report["stages_ms"].keys()
     assert report["frames"] == 3 and report["picks"] > 0
@@ -103,8 +102,8 @@ def test_benchmark_counts_no_network_for_a_frame_that_is_not_searched(tmp_path):
         (["detect", "a.png", "--draw", "."], "another folder"),
         (["pick", "."], "neither a bag"),
         (["pick", "a.png"], "not a readable bag"),
-        (["pick", BUNDLED, "--target-frame", "odom"], "'odom'"),
-        (["pick", BUNDLED, "--params", "missing.yaml"], "missing.yaml does not exist"),
+        (["pick", PLAIN_ROW, "--target-frame", "odom"], "'odom'"),
+        (["pick", PLAIN_ROW, "--params", "missing.yaml"], "missing.yaml does not exist"),
     ],
 )
 def test_bad_input_gives_one_clear_line(tmp_path, monkeypatch, capsys, arguments, words):

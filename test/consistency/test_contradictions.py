@@ -1,4 +1,4 @@
-"""The bundled row and the shipped model, while camera, odometry or scene go wrong."""
+"""A recorded row and the shipped model, while camera, odometry or scene go wrong."""
 
 from dataclasses import replace
 from itertools import islice
@@ -8,13 +8,12 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from support.commands import json_lines, run
-from support.recordings import write_folder
+from support.recordings import PLAIN_ROW, write_folder
 from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Settings, open_source
 from tea_perception.consistency.monitor import Monitor
 from tea_perception.simulation.mishaps import CONTRADICTIONS, slipped, with_hand
 from tea_perception.simulation.truth import Truth
 from tea_perception.sources.looping import back_and_forth
-from tea_perception.sources.opening import BUNDLED
 
 SETTINGS = Settings(target_frame="world", min_good_cut=0.5, max_attempts=1)
 WORDS = {
@@ -28,7 +27,7 @@ WORDS = {
 
 @pytest.fixture(scope="module")
 def frames():
-    return list(islice(back_and_forth(list(open_source(BUNDLED, SETTINGS))), 24))
+    return list(islice(back_and_forth(list(open_source(PLAIN_ROW, SETTINGS))), 24))
 
 
 @pytest.fixture(scope="module")
@@ -183,13 +182,13 @@ def test_pick_names_shoots_of_an_impossible_size_in_a_single_frame(tmp_path, row
 
 
 def test_pick_sums_up_the_residual_and_depths_scale(capsys):
-    run("pick", BUNDLED, "--target-frame", "world")
+    run("pick", PLAIN_ROW, "--target-frame", "world")
     figures = dict(
         part.split(": ") for part in capsys.readouterr().out.splitlines()[-1].split("; ")
     )
     assert float(figures["motion residual, mm"]) < 5
     assert float(figures["depth scale"]) == pytest.approx(
-        1 + Truth.read(BUNDLED).depth_bias, abs=0.008
+        1 + Truth.read(PLAIN_ROW).depth_bias, abs=0.008
     )
 
 

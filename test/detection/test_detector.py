@@ -16,7 +16,7 @@ def test_picking_imports_neither_torch_nor_ros():
 import sys
 from tea_perception import Pipeline, open_source
 from tea_perception.sources.opening import BUNDLED
-assert Pipeline(tracked=False).process(next(open_source(BUNDLED))).picks
+assert Pipeline(tracked=False).process(next(open_source(BUNDLED))).candidates
 print(sorted({"torch", "rclpy", "matplotlib", "embreex"} & set(sys.modules)))
 """
     assert python(code) == "[]\n"

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support.commands import json_lines, refusal, run
-from tea_perception.sources.opening import BUNDLED
+from support.recordings import PLAIN_ROW
 
 
 def pick(name, grade, *position):
@@ -66,10 +66,10 @@ def test_a_bad_table_is_refused_with_the_cause(tmp_path, picks, capsys, text, wo
 
 
 def test_a_recording_is_picked_and_scored_in_one_command(tmp_path):
-    shoots = json.loads((BUNDLED / "truth.json").read_text())["shoots"]
+    shoots = json.loads((PLAIN_ROW / "truth.json").read_text())["shoots"]
     rows = (",".join(map(str, [*shoot["cut"], shoot["grade"]])) for shoot in shoots)
     (tmp_path / "cuts.csv").write_text("\n".join(rows))
     flags = "--target-frame", "world", "--json", tmp_path / "score.json"
-    run("score", tmp_path / "cuts.csv", BUNDLED, *flags)
+    run("score", tmp_path / "cuts.csv", PLAIN_ROW, *flags)
     (score,) = json_lines(tmp_path / "score.json")
     assert score["right_grade"] > 0 and score["median_mm"] < 10

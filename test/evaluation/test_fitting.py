@@ -10,24 +10,24 @@ torch = pytest.importorskip("torch")
 from safetensors.torch import load_file
 
 from support.commands import json_lines, refusal, run
+from support.recordings import PLAIN_ROW
 from tea_perception.detection.detector import Detector
 from tea_perception.models.calibration import FIRST_CALIBRATION
 from tea_perception.models.catalogue import SHIPPED_ONNX, SHIPPED_WEIGHTS
-from tea_perception.sources.opening import BUNDLED
 from tea_perception.training.export import copy_described
 
 OVERCONFIDENT = replace(FIRST_CALIBRATION, ellipsoid=0.3, chance={"bias": 3.0, "geometry": 1.0})
 
 
 def scored(model):
-    run("score", BUNDLED, "--model", model, "--json", model.with_suffix(".json"))
+    run("score", PLAIN_ROW, "--model", model, "--json", model.with_suffix(".json"))
     return json_lines(model.with_suffix(".json"))[0]
 
 
 def test_an_overconfident_model_gets_an_honest_score_and_ellipsoid(tmp_path, detector, capsys):
     rash, fitted = tmp_path / "rash.onnx", tmp_path / "fitted.onnx"
     copy_described(SHIPPED_ONNX, rash, replace(detector.info, calibration=OVERCONFIDENT))
-    run("calibrate", rash, fitted, BUNDLED)
+    run("calibrate", rash, fitted, PLAIN_ROW)
     (row,) = (
         line for line in capsys.readouterr().out.splitlines() if line.startswith("Good cuts  ")
     )
@@ -40,7 +40,7 @@ def test_an_overconfident_model_gets_an_honest_score_and_ellipsoid(tmp_path, det
 def test_a_calibration_leaves_the_weights_alone_and_survives_export(tmp_path, detector):
     rash, fitted = tmp_path / "rash.safetensors", tmp_path / "fitted.safetensors"
     copy_described(SHIPPED_WEIGHTS, rash, replace(detector.info, calibration=OVERCONFIDENT))
-    run("calibrate", rash, fitted, BUNDLED)
+    run("calibrate", rash, fitted, PLAIN_ROW)
     run("export", fitted, tmp_path / "fitted.onnx")
     torch.testing.assert_close(load_file(fitted), load_file(SHIPPED_WEIGHTS), rtol=0, atol=0)
     info = Detector(tmp_path / "fitted.onnx").info
@@ -60,10 +60,10 @@ def test_a_model_without_a_calibration_says_so(tmp_path, detector, capsys, caplo
 @pytest.mark.parametrize(
     ("arguments", "words"),
     [
-        (["m.onnx", BUNDLED], "would be overwritten"),
-        (["out.safetensors", BUNDLED], "must end in .onnx"),
-        (["out.onnx", BUNDLED, BUNDLED / "bag"], "has no truth.json"),
-        (["out.onnx", BUNDLED, "--params", "near.yaml"], "finds true shoots only"),
+        (["m.onnx", PLAIN_ROW], "would be overwritten"),
+        (["out.safetensors", PLAIN_ROW], "must end in .onnx"),
+        (["out.onnx", PLAIN_ROW, PLAIN_ROW / "bag"], "has no truth.json"),
+        (["out.onnx", PLAIN_ROW, "--params", "near.yaml"], "finds true shoots only"),
     ],
 )
 def test_bad_input_gives_one_clear_line_and_no_file(

@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import yaml
@@ -15,6 +16,8 @@ from tea_perception import Settings, open_source
 from tea_perception.sources.bag_writer import recorded_messages
 from tea_perception.streams.encoding import TYPES, header
 
+PLAIN_ROW = Path(__file__).parents[1] / "stored" / "plain_row"
+"""`simulate --seed 0 --frames 12 --compressed` of commit 1822e1e. Each frame gives many picks."""
 WORLD = Settings(target_frame="world")
 COLOUR, DEPTH, INFO = "/camera/color/image", "/camera/depth/image", "/camera/color/camera_info"
 

@@ -17,12 +17,12 @@ torch = pytest.importorskip("torch")
 from safetensors.torch import load_file
 
 from support.commands import json_lines, refusal, run
+from support.recordings import PLAIN_ROW
 from tea_perception import Pipeline, Settings
 from tea_perception.cli import main
 from tea_perception.detection.detector import Detector
 from tea_perception.evaluation.mistakes import pair_boxes
 from tea_perception.models.calibration import FIRST_CALIBRATION
-from tea_perception.sources.opening import BUNDLED
 from tea_perception.training import loop
 from tea_perception.training.run_folder import Checkpoint
 
@@ -36,7 +36,7 @@ STATEFUL = ("--network", "bkw-yolov8s", *TINY)
 @pytest.fixture(scope="module")
 def garden(tmp_path_factory):
     folder = tmp_path_factory.mktemp("garden")
-    run("prelabel", BUNDLED, folder, "--every", 0.3)
+    run("prelabel", PLAIN_ROW, folder, "--every", 0.3)
     for path in folder.glob("*.json"):
         content = json.loads(path.read_text())
         boxes = [shape for shape in content["shapes"] if shape["shape_type"] != "point"]
@@ -162,7 +162,7 @@ def test_the_base_model_trains_exports_and_hides_its_untaught_heads(
     shoots = Detector(model)(row_frame.rgb[:64, :64], 0.001, scale=1)
     assert len(shoots) and shoots.keypoints is None and shoots.mask is None
     assert Detector(model).info.calibration is None
-    assert "never taught" in refusal(capsys, "pick", BUNDLED, "--model", model)
+    assert "never taught" in refusal(capsys, "pick", PLAIN_ROW, "--model", model)
 
 
 @pytest.mark.parametrize("recipe", [TINY, STATEFUL], ids=["shoots", "stateful"])
