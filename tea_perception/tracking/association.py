@@ -15,7 +15,7 @@ _GATE = 16.0
 _SLACK_M = 0.002
 """Allowed beyond the covariance, for wind that has yet to be learned."""
 _UNCONFIRMED_COST = 4.0
-_SAME_BEARING, _SAME_RANGE_M, _SAME_SCORE = 0.2, 0.015, 0.6
+_SAME_BEARING, _SAME_RANGE_M, _SAME_SCORE = 0.2, 0.015, 0.8
 """How nearly a sighting must repeat a shoot that was reported as cut: in lengths of its bud, since
 the leaf that a small shoot leaves behind is as near; in metres; and as a share of its score."""
 
