@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.commands import python
+from support.recordings import PLAIN_ROW
 from tea_perception.core.boxes import box_iou
 from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.suppression import SAME_SHOOT_IOU, best_of_each
@@ -12,12 +13,11 @@ from tea_perception.detection.tiles import detect_photograph
 
 
 def test_picking_imports_neither_torch_nor_ros():
-    code = """
+    code = f"""
 import sys
 from tea_perception import Pipeline, open_source
-from tea_perception.sources.opening import BUNDLED
-assert Pipeline(tracked=False).process(next(open_source(BUNDLED))).candidates
-print(sorted({"torch", "rclpy", "matplotlib", "embreex"} & set(sys.modules)))
+assert Pipeline(tracked=False).process(next(open_source({str(PLAIN_ROW)!r}))).picks
+print(sorted({{"torch", "rclpy", "matplotlib", "embreex"}} & set(sys.modules)))
 """
     assert python(code) == "[]\n"
 
