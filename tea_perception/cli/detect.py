@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tea_perception.cli.flags import add_every_flag, add_model_flags, settings_from
+from tea_perception.cli.flags import add_every_flag, add_json_flag, add_model_flags, settings_from
 from tea_perception.core.errors import report
 from tea_perception.core.files import refuse_overwriting
 from tea_perception.evaluation.any_model import AnyModel
@@ -15,7 +15,7 @@ from tea_perception.sources.views import PictureViews, find_pictures
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("images", type=Path, nargs="+", metavar="FILE_OR_DIR", help="photographs and videos")
-    add("--json", type=Path, metavar="FILE", help="write a line an image")
+    add_json_flag(parser, "write a line an image", ("image", "detections"))
     add("--draw", type=Path, metavar="DIR", help="write a picture an image")
     add_every_flag(parser, 0)
     add_model_flags(parser)

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from pathlib import Path
 
-from tea_perception.cli.flags import add_model_flags, settings_from
+from tea_perception.cli.flags import add_json_flag, add_model_flags, settings_from
 from tea_perception.core.errors import needs_extra
 from tea_perception.core.files import refuse_overwriting, refuse_writing_into
 from tea_perception.evaluation.any_model import AnyModel
@@ -18,7 +18,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, required=True, metavar="DIR", help="a labelled data set")
     add("--split", choices=("train", "val", "test"), default="val", help="default: val")
-    add("--json", type=Path, metavar="FILE", help="write the figures")
+    add_json_flag(parser, "write the figures", ("mean_ap", "confusion"))
     add("--draw", type=Path, metavar="DIR", help="draw curves, confusion and the worst mistakes")
     add_model_flags(parser)
 

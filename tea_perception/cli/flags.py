@@ -33,6 +33,12 @@ def given(arguments: Namespace, options: Any) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
+def add_json_flag(parser: ArgumentParser, about: str, keys: Collection[str]) -> None:
+    """`keys` tell this command's lines from any other file, which `--json` must not replace."""
+    parser.add_argument("--json", type=Path, metavar="FILE", help=about)
+    parser.set_defaults(json_keys=frozenset(keys))
+
+
 def add_model_flags(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="M", help=".onnx or .safetensors (default: the shipped one)"

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tea_perception.cli.flags import (
     add_flags,
+    add_json_flag,
     add_model_flags,
     add_standard_flags,
     given,
@@ -18,7 +19,7 @@ from tea_perception.output.checks import count_figures
 from tea_perception.output.drawing import draw_picks
 from tea_perception.simulation.harvest.options import Plan, Robot
 from tea_perception.simulation.scenario import Scenario
-from tea_perception.simulation.truth import prepare_folder
+from tea_perception.simulation.truth import prepare_folder, refuse_own_files
 
 PICTURE = "harvest.jpg"
 
@@ -26,7 +27,7 @@ PICTURE = "harvest.jpg"
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("out", type=Path, metavar="OUT", help=f"gets truth.json, cuts.jsonl and {PICTURE}")
-    add("--json", type=Path, metavar="FILE", help="write a line a view, as `pick` does")
+    add_json_flag(parser, "write a line a view, as `pick` does", records.FULL_RECORD_KEYS)
     add("--draw", type=Path, metavar="DIR", help="write a picture a view")
     add("--params", type=Path, metavar="YAML", help="the node's parameter file")
     add_standard_flags(parser)
@@ -49,6 +50,7 @@ def run(arguments: Namespace) -> None:
     scenario, plan = Scenario(**given(arguments, Scenario)), Plan(**given(arguments, Plan))
     robot, out = Robot(**given(arguments, Robot)), arguments.out
     pipeline = parked_pipeline(settings_from(arguments), scenario, plan)
+    refuse_own_files(out, arguments.json)
     prepare_folder(out)
     scene = Scene(scenario)
     middle = scene.poses[len(scene.poses) // 2]

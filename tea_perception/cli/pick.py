@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tea_perception.cli.flags import (
+    add_json_flag,
     add_pipeline_flags,
     add_standard_flags,
     frames_from,
@@ -20,7 +21,7 @@ from tea_perception.pipeline import Pipeline
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="SOURCE")
     parser.add_argument("--untracked", action="store_true", help="each frame's own observations")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="write a line a frame")
+    add_json_flag(parser, "write a line a frame", records.FULL_RECORD_KEYS)
     parser.add_argument("--draw", type=Path, metavar="DIR", help="write a picture a frame")
     add_standard_flags(parser)
     add_pipeline_flags(parser)

@@ -6,6 +6,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from tea_perception.cli.flags import (
+    add_json_flag,
     add_pipeline_flags,
     add_standard_flags,
     frames_from,
@@ -19,7 +20,7 @@ from tea_perception.evaluation.scoring import score
 from tea_perception.output import records
 from tea_perception.pipeline import Pipeline
 from tea_perception.settings import Settings
-from tea_perception.simulation.truth import CUTS_FILE, FRAME_ID, Truth
+from tea_perception.simulation.truth import CUTS_FILE, FRAME_ID, Truth, refuse_own_files
 
 _LINES_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
@@ -40,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="from `pick --json`, or a recording for a .csv (default: pick now)",
     )
     add("--untracked", action="store_true", help="score each frame by itself")
-    add("--json", type=Path, metavar="FILE", help="write the figures")
+    add_json_flag(parser, "write the figures", ("simulated", "picks"))
     add("--draw", type=Path, metavar="DIR", help="write errors.png")
     add_standard_flags(parser)
     add_pipeline_flags(parser)
@@ -56,6 +57,7 @@ def run(arguments: Namespace) -> None:
 def _simulated(arguments: Namespace, settings: Settings) -> records.Record:
     truth = Truth.read(arguments.truth)
     folder = arguments.truth if arguments.truth.is_dir() else arguments.truth.parent
+    refuse_own_files(folder, arguments.json)
     if picks := arguments.picks or next(folder.glob(CUTS_FILE), None):
         lines = records.read_records(picks)
     else:

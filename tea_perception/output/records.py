@@ -14,6 +14,8 @@ from tea_perception.frames.frame import NS
 from tea_perception.picking.picks import Pick, Result, Target
 
 Record = dict[str, Any]
+FULL_RECORD_KEYS = ("stamp", "picks", "candidates")
+"""These tell a line of `pick --json` from one of a harvest's cuts."""
 
 
 def detection_record(image: Path, shoots: Shoots) -> Record:

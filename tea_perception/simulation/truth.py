@@ -26,6 +26,12 @@ def prepare_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
+def refuse_own_files(folder: Path, output: Path | None) -> None:
+    """Keep an output off a row's truth and cuts, whether or not they exist yet."""
+    if output and output.resolve() in [(folder / n).resolve() for n in (FILE_NAME, CUTS_FILE)]:
+        raise InputError(f"{output} is one of the row's own files; write elsewhere")
+
+
 @dataclass(frozen=True)
 class Truth:
     """A row a shoot, at rest, in `world`."""

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -30,6 +31,12 @@ def inputs(tmp_path_factory):
     (folder / "linked").mkdir()
     (folder / "linked" / "bag").symlink_to(folder / "row" / "bag")
     (folder / "alias.json").symlink_to(folder / "row" / "bag" / "bag.mcap")
+    (folder / "row" / "cuts.jsonl").write_text('{"stamp": 1, "frame_id": "world", "picks": []}\n')
+    (folder / "picks.jsonl").write_text('{"stamp": 1, "picks": [], "candidates": []}\n')
+    (folder / "coco.json").write_text('{"images": [], "annotations": [], "categories": []}')
+    (folder / "labelme.json").write_text('{\n  "shapes": []\n}')
+    (folder / "no_shoots.txt").touch()
+    (folder / "alias.onnx").symlink_to(folder / "coco.json")
     return folder
 
 
@@ -53,9 +60,21 @@ def inputs(tmp_path_factory):
         "evaluate --data photos --model own.onnx --json own.onnx",
         "calibrate own.onnx own.onnx row",
         "prelabel frames frames/color",
+        "score row --json row/cuts.jsonl",
+        "score row/truth.json picks.jsonl --json row/cuts.jsonl",
+        "score row --json picks.jsonl",
+        "pick frames --json row/cuts.jsonl",
+        "pick frames --json row/truth.json",
+        "harvest new --json new/cuts.jsonl",
+        "harvest new --json labelme.json",
+        "detect photos --json coco.json",
+        "detect photos --json no_shoots.txt",
+        "benchmark frames --json labelme.json",
+        "evaluate --data photos --json coco.json",
+        "calibrate own.onnx alias.onnx row",
     ],
 )
-def test_no_command_writes_over_an_input(inputs, monkeypatch, capsys, line):
+def test_no_command_writes_over_an_input_or_labels(inputs, monkeypatch, capsys, line):
     def state():
         return {p: (p.stat().st_ino, p.stat().st_mtime_ns) for p in inputs.rglob("*")}
 
@@ -65,10 +84,23 @@ def test_no_command_writes_over_an_input(inputs, monkeypatch, capsys, line):
     assert state() == before
 
 
-def test_results_may_be_kept_beside_a_recording_and_written_again(tmp_path):
-    (write_folder(tmp_path, [view()]) / "picks.json").write_text("old")
-    run("pick", tmp_path, "--untracked", "--json", tmp_path / "picks.json")
-    assert [line["stamp"] for line in json_lines(tmp_path / "picks.json")] == [0]
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pick frames --untracked",
+        "detect frames/color",
+        "benchmark frames --frames 1",
+        "score row picks.jsonl",
+    ],
+)
+def test_an_empty_file_or_an_earlier_result_is_replaced(inputs, tmp_path, monkeypatch, line):
+    monkeypatch.chdir(shutil.copytree(inputs, tmp_path / "copy"))
+    Path("picks.jsonl").write_text('{"stamp": 1, "frame_id": "world", "picks": []}')
+    (result := Path("frames", "result.json")).touch()
+    run(*line.split(), "--json", result)
+    result.write_text(result.read_text() * 2)
+    run(*line.split(), "--json", result)
+    assert len(json_lines(result)) == 1
 
 
 def test_sigterm_leaves_no_scratch_file(tmp_path):
