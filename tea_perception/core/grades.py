@@ -8,6 +8,9 @@ GRADES = ("1", "1-1", "1-2", "1-3")
 KEYPOINTS = ("tip", "bud_base", "leaf_1", "leaf_2", "leaf_3")
 """From the top down. A shoot with n leaves has the first n + 2."""
 
+LEAST_BUD = 0.3
+"""A bud seen end on counts as this share of its box's long side."""
+
 
 def grade_named(name: object) -> int:
     """Return the index of a grade. YAML reads an unquoted `1` as a number, so any type will do."""

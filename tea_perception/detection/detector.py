@@ -1,7 +1,6 @@
 """Grading the shoots in a colour image."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
 from operator import itemgetter
 from pathlib import Path
 
@@ -10,12 +9,17 @@ import numpy as np
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError
 from tea_perception.detection.finder import Finder, checked
-from tea_perception.detection.reading import LEAST_PROPOSAL, read_closely
+from tea_perception.detection.rereading import combined_score, read_closely
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
 from tea_perception.detection.suppression import MAX_SHOOTS, repeats
 from tea_perception.models.backends import Backend, load_backend
 from tea_perception.models.catalogue import Task
+from tea_perception.reading.reader import Reader
 
+__all__ = ["LEAST_PROPOSAL", "Detector", "combined_score"]
+
+LEAST_PROPOSAL = 0.04
+"""The first network's score from which a find is worth reading."""
 _AVERAGED = ("grade_probabilities", "keypoints_xyz", "visible", "spread_px")
 
 
@@ -38,9 +42,10 @@ class Detector:
                 "for `detect`, `evaluate` and health_node."
             )
         self._find = Finder(model, itemgetter("score"), _AVERAGED)
-        self._reader, self._max_readings = model.reader, max_readings
-        # The reader's layers are too small to share, so each thread takes its own windows.
-        self._threads = ThreadPoolExecutor(threads) if threads > 1 else None
+        self._max_readings = max_readings
+        self.reader: Reader | None = None
+        if model.reader and self.info.reader:
+            self.reader = Reader(model.reader, self.info.reader.window, threads)
         self.seconds: dict[str, float] = {}
         """What each stage took on the last image."""
 
@@ -51,7 +56,7 @@ class Detector:
         """
         started = time.perf_counter()
         threshold = checked(threshold) or self.info.threshold
-        if self._reader is None:
+        if self.reader is None:
             shoots, reading = self.propose(rgb, threshold, scale), 0.0
         else:
             # Some of the boxes will turn out to be of one shoot.
@@ -59,7 +64,7 @@ class Detector:
             proposals = self.propose(rgb, min(threshold, LEAST_PROPOSAL), scale, boxes)
             proposed = time.perf_counter()
             proposals = proposals[np.arange(len(proposals))[: self._max_readings]]
-            shoots = read_closely(self._reader, rgb, proposals, self._threads)
+            shoots = read_closely(self.reader, rgb, proposals)
             best = np.argsort(-shoots.score, kind="stable")
             shoots = _once_each(shoots[best[shoots.score[best] >= threshold]])
             reading = time.perf_counter() - proposed

@@ -4,23 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, Ints, Rows
+from tea_perception.core.arrays import Bools, Floats, Ints
 from tea_perception.core.grades import GRADES, KEYPOINTS
-
-
-@dataclass(frozen=True)
-class Keypoints(Rows):
-    """The tip and nodes of N shoots, in the order of `KEYPOINTS`. Only a shoot's first
-    `grade + 2` mean anything."""
-
-    xy: Floats
-    """(N, 5, 2) source pixels."""
-    behind_px: Floats
-    """(N, 5) depth behind the middle of the shoot's visible body, in widths of a source pixel."""
-    visible: Floats
-    """(N, 5) probability that nothing hides it."""
-    spread_px: Floats
-    """(N, 5) expected absolute error of each coordinate."""
+from tea_perception.reading.keypoints import Keypoints
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,11 @@ from typing import Any
 
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
+from tea_perception.core.reader_config import ReaderConfig
 from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
 from tea_perception.models.catalogue import SHOOT_ARCHITECTURE, Task, architecture_named
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 _KEY = "tea_perception"
 READER_KEY = "tea_perception.reader"
 """An ONNX file holds one graph, so the reader's is in its metadata, in base64."""
@@ -31,8 +32,8 @@ class ModelInfo:
     pooling: str = ""
     activation: str = "silu"
     """Only the shoot network has these three choices."""
-    reader: float = 0.0
-    """The width of its close reader, or 0 if it has none."""
+    reader: ReaderConfig | None = None
+    """Its close reader, if it has one."""
     classes: tuple[str, ...] = GRADES
     architecture: str = SHOOT_ARCHITECTURE
     calibration: Calibration | None = None
@@ -49,7 +50,7 @@ class ModelInfo:
         shape, classes = f"width {self.width:g}", ", ".join(self.classes)
         if self.task is Task.GRADING:
             shape += f", CBAM at {self.cbam}, {self.pooling}, {self.activation}"
-            shape += f", close reader of width {self.reader:g}" if self.reader else ""
+            shape += f", {self.reader.describe()}" if self.reader else ""
             classes = f"grades {classes}; heads: {', '.join(('boxes', *self.trained_heads))}"
         else:
             classes = f"classes {classes}"
@@ -76,7 +77,10 @@ class ModelInfo:
             values = json.loads((metadata or {})[_KEY])
             if values["format_version"] == 1:
                 values = _from_format_1(values)
+            if values["format_version"] <= 3:
+                values["reader"] = _reader_of_format_3(values.get("reader", 0))
             if values["format_version"] <= FORMAT_VERSION:
+                values["reader"] = values["reader"] and ReaderConfig.from_dict(values["reader"])
                 if weights := values.pop("calibration"):
                     values["calibration"] = Calibration(**weights)
                 values |= {k: tuple(v) for k, v in values.items() if isinstance(v, list)}
@@ -90,6 +94,17 @@ class ModelInfo:
             f"{path} has model format {values['format_version']}, but this release reads up to "
             f"{FORMAT_VERSION}. Upgrade tea_perception."
         )
+
+
+def _reader_of_format_3(width: float) -> dict[str, Any] | None:
+    """Until format 4 a reader was one width, and all had the same depth and window."""
+    if not width:
+        return None
+    return {
+        "channels": [8 * max(round(c * width / 8), 1) for c in (16, 32, 64, 96)],
+        "blocks": [1, 2],
+        "window": {"size_xy": [80, 112], "node_xy": [40.0, 70.0], "span_px": 42.0},
+    }
 
 
 def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from tea_perception.core.errors import InputError
+from tea_perception.core.reader_config import ReaderConfig
 from tea_perception.labels.data_sets import describe
 from tea_perception.labels.labelled import LabelledImage
 from tea_perception.models.model_info import ModelInfo
@@ -41,7 +42,7 @@ def start(folder: Path | None, plan: Plan, info: ModelInfo) -> Path:
     splits = [source.read(info) for source in plan.sources]
     plan = replace(plan, recipe=replace(recipe, steps=recipe.steps_for(sum(map(len, splits)))))
     if recipe.reader:
-        network.reader = CloseReader(recipe.reader)
+        network.reader = CloseReader(ReaderConfig.of_width(recipe.reader))
     parts = dict.fromkeys(("network", "average"), network.state_dict())
     if set(info.trained_heads) - TEACHINGS[info.task].heads(splits):
         parts["memory"] = network.state_dict()

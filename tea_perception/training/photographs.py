@@ -7,11 +7,11 @@ import numpy as np
 
 from tea_perception.core.arrays import Floats, Pixels, length
 from tea_perception.core.boxes import long_side
-from tea_perception.detection.scaling import halvings, warped
 from tea_perception.detection.tiles import TILE_ABOVE_PX, TILE_PX
-from tea_perception.detection.windows import cut
 from tea_perception.frames.image_files import read_rgb, upright_size
 from tea_perception.labels.labelled import Label, LabelledImage
+from tea_perception.reading.warping import halvings, warped
+from tea_perception.reading.window import WindowCodec
 from tea_perception.training.marks import Marks
 
 SCALE_RANGE = (0.45, 1.7)
@@ -92,11 +92,11 @@ class Photograph:
         level = min(max(halvings(np.hypot(*matrix[0, :2])), min(levels)), max(levels))
         return warped(levels[level], matrix * (2**level, 2**level, 1), size_xy)
 
-    def window(self, matrix: Floats) -> Pixels:
+    def window(self, codec: WindowCodec, matrix: Floats) -> Pixels:
         """Return the RGBA window of the close reader, as sharp as it will meet it."""
         levels = self.held or self.read_levels()
         finest = min(levels)
-        return cut(levels[finest], matrix * (2**finest, 2**finest, 1))
+        return codec.cut(levels[finest], matrix * (2**finest, 2**finest, 1))
 
 
 def _draw_stem(mask: Pixels, label: Label) -> None:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from tea_perception.core.errors import InputError
+from tea_perception.core.reader_config import ReaderConfig
 from tea_perception.frames.image_files import images_in
 from tea_perception.labels.corrections import apply_corrections
 from tea_perception.labels.labelled import LabelledImage
@@ -64,7 +65,7 @@ class Plan:
         return replace(
             info,
             input_size=self.recipe.input_size,
-            reader=self.recipe.reader or info.reader,
+            reader=ReaderConfig.of_width(self.recipe.reader) if self.recipe.reader else info.reader,
             trained_heads=tuple(sorted({*info.trained_heads, *teaching.heads(splits)})),
             provenance=(*info.provenance, {"data": data, "recipe": recipe}),
         )

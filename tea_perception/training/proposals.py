@@ -10,8 +10,7 @@ from tqdm import tqdm
 
 from tea_perception.core.arrays import Floats, Ints, Rows
 from tea_perception.core.files import replacing
-from tea_perception.detection.detector import Detector
-from tea_perception.detection.reading import LEAST_PROPOSAL
+from tea_perception.detection.detector import LEAST_PROPOSAL, Detector
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.labels.labelled import LabelledImage
 

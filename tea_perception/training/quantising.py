@@ -10,10 +10,9 @@ import onnx
 
 from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError
-from tea_perception.detection.detector import Detector
-from tea_perception.detection.reading import LEAST_PROPOSAL
+from tea_perception.detection.detector import LEAST_PROPOSAL, Detector
+from tea_perception.detection.rereading import least_span_px
 from tea_perception.detection.scaling import scaled_and_padded
-from tea_perception.detection.windows import cut, windows_on
 from tea_perception.frames.image_files import images_in, read_rgb
 
 IMAGES_A_FOLDER = 16
@@ -38,9 +37,10 @@ def typical_inputs(
         for rgb in map(read_rgb, paths[:: -(-len(paths) // IMAGES_A_FOLDER)]):
             image = scaled_and_padded(rgb, detector.info.input_size / max(rgb.shape))
             images.append({"rgb": image[None], "threshold": np.array(0, np.float32)})
-            if detector.info.reader and len(shoots := detector.propose(rgb, LEAST_PROPOSAL)):
-                matrices = windows_on(shoots.bud_ends, shoots.xyxy)[:_WINDOWS_AN_IMAGE]
-                windows.append({"rgb": np.stack([cut(rgb, matrix) for matrix in matrices])})
+            if detector.reader and len(shoots := detector.propose(rgb, LEAST_PROPOSAL)):
+                codec = detector.reader.codec
+                matrices = codec.place(shoots.bud_ends, least_span_px(shoots))[:_WINDOWS_AN_IMAGE]
+                windows.append({"rgb": np.stack([codec.cut(rgb, matrix) for matrix in matrices])})
     if detector.info.reader and not windows:
         raise InputError("--int8 needs images with shoots, and the model finds none in these")
     return images, windows

@@ -4,6 +4,7 @@ from dataclasses import astuple, replace
 import pytest
 
 from tea_perception import InputError, Pipeline, Settings
+from tea_perception.core.reader_config import ReaderConfig, Window
 from tea_perception.models.calibration import FIRST_CALIBRATION
 from tea_perception.models.catalogue import SHIPPED_ONNX
 from tea_perception.models.model_info import ModelInfo
@@ -34,7 +35,13 @@ def test_a_shoot_model_of_format_1_opens_whole_with_the_weights_that_it_ran_with
     info = opened(FORMAT_1)
     weights = (0.46, 0.94, 0.32, 2.21, 0.23, 0.86, 0.68, 1.37, 0.58, 0.37, 0.32)
     assert astuple(info.calibration)[:11] == weights
-    assert stored(info).items() >= (FORMAT_1 | {"format_version": 3, "reader": 0}).items()
+    assert stored(info).items() >= (FORMAT_1 | {"format_version": 4, "reader": None}).items()
+    assert opened(stored(info)) == info
+
+
+def test_a_reader_of_format_3_opens_with_the_shape_and_window_that_it_learned():
+    info = opened(stored(opened(FORMAT_1)) | {"format_version": 3, "reader": 1.5})
+    assert info.reader == ReaderConfig((24, 48, 96, 144), (1, 2), Window((80, 112), (40, 70), 42))
     assert opened(stored(info)) == info
 
 

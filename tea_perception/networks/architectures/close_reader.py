@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from tea_perception.core.grades import GRADES, KEYPOINTS
-from tea_perception.core.window import NODE_XY, WINDOW_XY
+from tea_perception.core.reader_config import ReaderConfig
 from tea_perception.networks.layers.blocks import Conv, standardise, upsample
 from tea_perception.networks.layers.reading_head import MAPS, VERDICTS, cell_centres, decode
 from tea_perception.networks.losses.box_losses import BoxLoss
@@ -35,17 +35,19 @@ class CloseReader(Network):
     OUTPUTS = ("score", "grade_probabilities", "keypoints_xyz", "visible", "spread_px")
     FREE_AXES = {"rgb": {0: "windows"}}  # noqa: RUF012
 
-    def __init__(self, width: float = 1.0) -> None:
+    def __init__(self, config: ReaderConfig) -> None:
         super().__init__()
-        c2, c4, c8, c16 = (8 * max(round(c * width / 8), 1) for c in (16, 32, 64, 96))
+        self.window = config.window
+        (c2, c4, c8, c16), (width, height) = config.channels, config.window.size_xy
+        blocks8, blocks16 = (range(count) for count in config.blocks)
         self.stage4 = nn.Sequential(_conv(3, c2, 3, 2), _conv(c2, c4, 3, 2), _conv(c4, c4))
-        self.stage8 = nn.Sequential(_conv(c4, c8, 3, 2), _Residual(c8))
-        self.stage16 = nn.Sequential(_conv(c8, c16, 3, 2), _Residual(c16), _Residual(c16))
+        self.stage8 = nn.Sequential(_conv(c4, c8, 3, 2), *(_Residual(c8) for _ in blocks8))
+        self.stage16 = nn.Sequential(_conv(c8, c16, 3, 2), *(_Residual(c16) for _ in blocks16))
         self.from16, self.down8 = _conv(c16, c8, 1), _conv(c8, c8)
         self.from8, self.down4 = _conv(c8, c4, 1), _conv(c4, c4)
         self.maps = nn.Conv2d(c4, len(KEYPOINTS) * MAPS, 1)
-        cells = (WINDOW_XY[0] // 16) * (WINDOW_XY[1] // 16)
-        self.place = nn.Parameter(torch.zeros(c8, WINDOW_XY[1] // 8, WINDOW_XY[0] // 8))
+        cells = (width // 16) * (height // 16)
+        self.place = nn.Parameter(torch.zeros(c8, height // 8, width // 8))
         self.summary = _conv(c16, c4 // 2, 1)
         self.verdicts = nn.Sequential(
             _conv(cells * (c4 // 2) + len(KEYPOINTS) * (c4 + 3), 3 * c8, 1),
@@ -55,7 +57,7 @@ class CloseReader(Network):
         )
 
     def example_inputs(self) -> dict[str, Tensor]:
-        return {"rgb": torch.zeros(2, *WINDOW_XY[::-1], 3, dtype=torch.uint8)}
+        return {"rgb": torch.zeros(2, *self.window.size_xy[::-1], 3, dtype=torch.uint8)}
 
     def forward(self, rgb: Tensor) -> Raw:
         """Map (B, H, W, 3) bytes to (B, keypoints, `MAPS`, cells) maps, and (B, ...) verdicts."""
@@ -68,17 +70,19 @@ class CloseReader(Network):
         # The verdicts see what lies at each keypoint, where that is, and how sure its map is.
         heat = maps[:, :, 0].detach().softmax(2)
         there = heat @ x4.flatten(2).transpose(1, 2)
-        where = (heat @ cell_centres(heat).T - heat.new_tensor(NODE_XY)) / 10
+        where = (
+            heat @ cell_centres(self.window, heat).T - heat.new_tensor(self.window.node_xy)
+        ) / 10
         sure = 10 * heat.square().sum(2).sqrt()
         seen = torch.cat([part.flatten(1) for part in (self.summary(x16), there, where, sure)], 1)
         return maps, self.verdicts(seen[..., None, None])
 
     def losses(self, raw: Raw, targets: Targets, box_loss: BoxLoss) -> dict[str, Tensor]:
-        return reading_loss(raw, targets)
+        return reading_loss(self.window, raw, targets)
 
     def candidates(self, rgb: Tensor, *_: Tensor) -> tuple[Tensor, ...]:
         """Return a reading of each window."""
-        read = decode(*self(rgb))
+        read = decode(self.window, *self(rgb))
         return (
             read.score_logit.sigmoid(),
             read.grade_logits.softmax(1),

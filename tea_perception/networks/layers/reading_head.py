@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from tea_perception.core.grades import GRADES, KEYPOINTS
-from tea_perception.core.window import BUD_PX, WINDOW_XY
+from tea_perception.core.reader_config import Window
 
 MAP_STRIDE = 4
 MAPS = 3
@@ -16,7 +16,7 @@ VERDICTS = 3
 _PEAK_PX = 7.0
 
 
-class Readings(NamedTuple):
+class Decoded(NamedTuple):
     """Of N windows, in their pixels."""
 
     score_logit: Tensor  # (N,)
@@ -26,29 +26,29 @@ class Readings(NamedTuple):
     spread_px: Tensor  # (N, 5)
 
 
-def cell_centres(like: Tensor) -> Tensor:
+def cell_centres(window: Window, like: Tensor) -> Tensor:
     """Return (2, cells): x and y."""
-    x, y = (torch.arange(MAP_STRIDE / 2, side, MAP_STRIDE).to(like) for side in WINDOW_XY)
+    x, y = (torch.arange(MAP_STRIDE / 2, side, MAP_STRIDE).to(like) for side in window.size_xy)
     return torch.stack(torch.meshgrid(x, y, indexing="xy")).flatten(1)
 
 
-def votes(maps: Tensor) -> Tensor:
+def votes(window: Window, maps: Tensor) -> Tensor:
     """Return (N, 5, 2, cells): where each cell puts each keypoint."""
-    return cell_centres(maps) + MAP_STRIDE * maps[:, :, 1:]
+    return cell_centres(window, maps) + MAP_STRIDE * maps[:, :, 1:]
 
 
-def decode(maps: Tensor, verdicts: Tensor) -> Readings:
+def decode(window: Window, maps: Tensor, verdicts: Tensor) -> Decoded:
     """A keypoint is the mean vote round its map's highest peak. Rival peaks widen its spread."""
-    heat, cells = maps[:, :, 0].detach().softmax(2), cell_centres(maps)
+    heat, cells = maps[:, :, 0].detach().softmax(2), cell_centres(window, maps)
     peak = cells.T[heat.argmax(2)]
     apart_px = (cells - peak[..., None]).square().sum(2).sqrt()
     weight = heat * (apart_px < _PEAK_PX)
-    xy = (votes(maps) * weight[:, :, None]).sum(3) / weight.sum(2, keepdim=True)
+    xy = (votes(window, maps) * weight[:, :, None]).sum(3) / weight.sum(2, keepdim=True)
     own = verdicts[:, 1 + len(GRADES) :].reshape(-1, len(KEYPOINTS), VERDICTS)
-    return Readings(
+    return Decoded(
         score_logit=verdicts[:, 0],
         grade_logits=verdicts[:, 1 : 1 + len(GRADES)],
-        keypoints_xyz=torch.cat([xy, own[..., :1] * BUD_PX / 2], 2),
+        keypoints_xyz=torch.cat([xy, own[..., :1] * window.span_px / 2], 2),
         visible_logits=own[..., 1],
         spread_px=own[..., 2].clamp(-3, 3).exp() * (heat * apart_px).sum(2).clamp(min=1) / 2,
     )

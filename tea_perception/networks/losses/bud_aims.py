@@ -8,7 +8,7 @@ those points are.
 import torch
 from torch import Tensor
 
-from tea_perception.core.window import LEAST_BUD
+from tea_perception.core.grades import LEAST_BUD
 from tea_perception.networks.layers.shoot_head import keypoints_at
 from tea_perception.networks.losses.assignment import SCRAP_SHARE, Aims
 from tea_perception.networks.losses.box_losses import iou

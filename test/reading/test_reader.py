@@ -6,10 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tea_perception.core.window import BUD_PX, NODE_XY
-from tea_perception.detection.reading import read_closely
+from tea_perception.core.reader_config import Window
+from tea_perception.detection.rereading import read_closely
 from tea_perception.detection.shoots import Keypoints, Shoots
-from tea_perception.detection.windows import cut, windows_on
+from tea_perception.reading.reader import Reader
+from tea_perception.reading.window import WindowCodec
+
+WINDOW = Window()
+NODE_XY, BUD_PX = WINDOW.node_xy, WINDOW.span_px
 
 
 def centroid(channel):
@@ -53,8 +57,8 @@ BUDS = st.floats(25, 250), st.floats(-np.pi, np.pi)
 def test_a_window_shows_any_shoot_upright_and_at_one_size(bud_px, angle):
     node = np.array([700.3, 690.8])
     tip = node + bud_px * np.array([np.cos(angle), np.sin(angle)])
-    shoots = proposed(tip, node)
-    window = cut(dotted(tip, node), windows_on(shoots.bud_ends, shoots.xyxy)[0])
+    codec = WindowCodec(WINDOW)
+    window = codec.cut(dotted(tip, node), codec.place(np.array([[tip, node]]), np.zeros(1))[0])
     assert centroid(window[..., 1]) == pytest.approx(NODE_XY, abs=0.3)
     assert centroid(window[..., 0]) == pytest.approx(np.subtract(NODE_XY, (0, BUD_PX)), abs=0.3)
 
@@ -64,7 +68,7 @@ def test_a_reading_mends_a_proposal_that_is_off(bud_px, angle, seed):
     node = np.array([700.3, 690.8])
     tip = node + bud_px * np.array([np.cos(angle), np.sin(angle)])
     rough = (tip, node) + np.random.default_rng(seed).uniform(-0.12, 0.12, (2, 2)) * bud_px
-    read = read_closely(DotReader(), dotted(tip, node), proposed(*rough))
+    read = read_closely(Reader(DotReader(), WINDOW), dotted(tip, node), proposed(*rough))
     np.testing.assert_allclose(read.bud_ends[0], [tip, node], atol=0.02 * bud_px)
     rough_px = np.linalg.norm(rough[0] - rough[1])
     sizes = [read.keypoints.spread_px, read.keypoints.behind_px]
@@ -73,8 +77,25 @@ def test_a_reading_mends_a_proposal_that_is_off(bud_px, angle, seed):
     assert 0.5 < read.score[0] < 0.9
 
 
+def test_points_come_back_from_a_window_as_they_went_in():
+    rng, codec = np.random.default_rng(0), WindowCodec(WINDOW)
+    xyz = rng.uniform(0, 500, (9, 5, 3))
+    matrices = codec.place(xyz[:, :2, :2], np.full(9, 200.0))
+    back = codec.decode(codec.encode(xyz, matrices), np.ones((9, 5)), np.ones((9, 5)), matrices)
+    np.testing.assert_allclose(np.dstack([back.xy, back.behind_px]), xyz)
+
+
+def test_each_window_is_read_in_its_own_image(detector, row_frame):
+    found = detector.propose(row_frame.rgb, 0.2)
+    ends_xy, least_px = found.bud_ends[[0] * 20], np.zeros(20)
+    read = detector.reader([row_frame.rgb, np.zeros_like(row_frame.rgb)] * 10, ends_xy, least_px)
+    assert read.score[::2].min() > 0.3 > read.score[1::2].max()
+    assert read[read.score > 1].keypoints.xy.shape == (0, 5, 2)
+    assert detector.reader([], ends_xy[:0], least_px[:0]).keypoints.xy.shape == (0, 5, 2)
+
+
 def test_a_sure_detector_keeps_its_points_against_a_doubtful_reader():
     tip, node = np.array([700.0, 600.0]), np.array([700.0, 700.0])
     sure = proposed(tip + 8, node + 8, spread_px=0.5)
-    read = read_closely(DotReader(), dotted(tip, node), sure)
+    read = read_closely(Reader(DotReader(), WINDOW), dotted(tip, node), sure)
     np.testing.assert_allclose(read.bud_ends, sure.bud_ends, atol=0.01)

@@ -1,0 +1,47 @@
+"""The close reader's architecture and window. A model stores both beside its weights."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Window:
+    """How the reader sees a shoot: upright, and at one size. All values are in its pixels."""
+
+    size_xy: tuple[int, int] = (96, 160)
+    node_xy: tuple[float, float] = (48.0, 80.0)
+    """Where the first leaf's node is expected. The tip is straight above it."""
+    span_px: float = 52.0
+    """From that node to the tip."""
+
+    def __post_init__(self) -> None:
+        if any(side <= 0 or side % 16 for side in self.size_xy) or not self.span_px > 0:
+            raise ValueError(f"a window needs sides that are multiples of 16, and a span: {self}")
+
+
+@dataclass(frozen=True)
+class ReaderConfig:
+    channels: tuple[int, int, int, int] = (16, 48, 96, 160)
+    """At strides 2, 4, 8 and 16."""
+    blocks: tuple[int, int] = (1, 3)
+    """Residual blocks at strides 8 and 16."""
+    window: Window = field(default_factory=Window)
+
+    @classmethod
+    def of_width(cls, width: float) -> "ReaderConfig":
+        """Return the default reader with `width` times its channels."""
+        c2, c4, c8, c16 = (8 * max(round(c * width / 8), 1) for c in cls.channels)
+        return cls((c2, c4, c8, c16))
+
+    @classmethod
+    def from_dict(cls, stored: dict[str, Any]) -> "ReaderConfig":
+        def tupled(values: dict[str, Any]) -> dict[str, Any]:
+            return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
+
+        return cls(**tupled(stored) | {"window": Window(**tupled(stored["window"]))})
+
+    def describe(self) -> str:
+        width, height = self.window.size_xy
+        return (
+            f"close reader of {'-'.join(map(str, self.channels))} channels on {width}×{height} px"
+        )

@@ -1,0 +1,62 @@
+"""Running the close reader on any windows, of any images."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from tea_perception.core.arrays import Floats, NamedArrays, Pixels, Rows
+from tea_perception.core.grades import GRADES, KEYPOINTS
+from tea_perception.core.reader_config import Window
+from tea_perception.models.backends import Graph
+from tea_perception.reading.keypoints import Keypoints
+from tea_perception.reading.window import WindowCodec
+
+_BATCH = 8
+"""Windows a run: so few stay in the CPU's cache."""
+
+
+@dataclass(frozen=True)
+class Readings(Rows):
+    """What N windows show."""
+
+    score: Floats
+    """(N,) how sure it is that the window is on a shoot, and that its points are that shoot's."""
+    grade_probabilities: Floats
+    """(N, 4), for the leaves that the picture shows."""
+    keypoints: Keypoints
+
+    @classmethod
+    def empty(cls) -> "Readings":
+        each = np.empty((0, len(KEYPOINTS)))
+        points = Keypoints(np.empty((0, len(KEYPOINTS), 2)), each, each, each)
+        return cls(np.empty(0), np.empty((0, len(GRADES))), points)
+
+
+class Reader:
+    def __init__(self, graph: Graph, window: Window, threads: int = 1) -> None:
+        self._graph, self.codec = graph, WindowCodec(window)
+        # The reader's layers are too small to share, so each thread takes its own windows.
+        self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
+
+    def __call__(self, images: Sequence[Pixels], ends_xy: Floats, least_px: Floats) -> Readings:
+        """Read a window in each of N RGB images, which may be the same one.
+
+        `ends_xy` (N, 2, 2) and `least_px` (N,) place the windows; see `WindowCodec.place`.
+        """
+        if not len(images):
+            return Readings.empty()
+        matrices = self.codec.place(ends_xy, least_px)
+
+        def run(first: int) -> NamedArrays:
+            rows = range(first, min(first + _BATCH, len(images)))
+            windows = [self.codec.cut(images[row], matrices[row]) for row in rows]
+            return self._graph.run({"rgb": np.stack(windows)})
+
+        runs = list(self._map(run, range(0, len(images), _BATCH)))
+        read = {name: np.concatenate([run[name] for run in runs]).astype(float) for name in runs[0]}
+        points = self.codec.decode(
+            read["keypoints_xyz"], read["visible"], read["spread_px"], matrices
+        )
+        return Readings(read["score"], read["grade_probabilities"], points)
