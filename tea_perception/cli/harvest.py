@@ -34,7 +34,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_model_flags(parser)
     add_flags(parser, Plan, "planner")
     add_flags(parser, Robot, "robot")
-    add_flags(parser, Scenario, "row and survey", omitted=["compressed"])
+    add_flags(parser, Scenario, "row and survey", omitted=["compressed", "motion"])
 
 
 def run(arguments: Namespace) -> None:

@@ -35,6 +35,8 @@ def run(arguments: Namespace) -> None:
         raise InputError("each of --surfaces and --close-ups needs --images")
     if arguments.corrections and not arguments.surfaces:
         raise InputError("--corrections repairs the labels of --surfaces, which is not given")
+    if scenario.motion != "pass" and arguments.speed is not None:
+        raise InputError(f"--speed is that of a pass; leave it out with --motion {scenario.motion}")
     if arguments.images is not None:
         if given(arguments, Scenario).keys() - {"seed", "cultivar", "sensor"}:
             raise InputError(

@@ -1,7 +1,6 @@
-"""`simulate`: a Gazebo pass as a bag, with its truth."""
+"""`simulate`: a pass or a sweep in Gazebo as a bag, with its truth."""
 
 from contextlib import closing
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,5 +34,5 @@ def export_world(folder: Path, scenario: Scenario) -> Path:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty; name a new folder")
     scene = Scene(scenario)
-    scene.truth().write(folder / truth.FILE_NAME, asdict(scenario))
+    scene.truth().write(folder / truth.FILE_NAME, scenario.to_json())
     return scene.write_world(folder)

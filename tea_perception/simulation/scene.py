@@ -1,7 +1,6 @@
-"""One pass of a camera along a seeded row: what is true, and what the camera reports."""
+"""A camera that moves over a seeded row: what is true, and what the camera reports."""
 
 from collections.abc import Generator
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,20 +10,15 @@ import numpy as np
 from tea_perception.core.arrays import Floats, Ints, Pixels
 from tea_perception.frames.frame import NS, Frame, Placement
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
-from tea_perception.simulation import gazebo, world
+from tea_perception.simulation import gazebo, motions, world
 from tea_perception.simulation.plant.canopy import SWAY_GROUPS
 from tea_perception.simulation.plant.plant import grow
 from tea_perception.simulation.rendering.sight import Sight
 from tea_perception.simulation.scenario import DRAWN_BIAS, Scenario
 from tea_perception.simulation.sensor import SENSORS, degrade
 from tea_perception.simulation.truth import FRAME_ID, Truth
-from tea_perception.simulation.viewpoint import (
-    DISTANCE_RANGE_M,
-    PITCH_RANGE_RAD,
-    looking_at_row,
-)
+from tea_perception.simulation.viewpoint import DISTANCE_RANGE_M, PITCH_RANGE_RAD
 
-MAX_TRAVEL_M = 0.8
 FRAME_NS = NS // world.FRAME_RATE_HZ
 _FIRST_STAMP_NS = NS  # tf2 reads a stamp of 0 as "the latest".
 
@@ -38,13 +32,17 @@ class Scene:
         distance, pitch = rng.uniform(*DISTANCE_RANGE_M), rng.uniform(*PITCH_RANGE_RAD)
         yaw, bias = rng.uniform(-0.15, 0.15), rng.uniform(-DRAWN_BIAS, DRAWN_BIAS)
         self.bias = bias if scenario.bias is None else scenario.bias
+        sweeping, numbers = scenario.motion == "sweep", np.arange(scenario.frames)
+        distance = motions.SWEEP_DISTANCE_M if sweeping else distance
         distance = scenario.distance or distance + self.sensor.stand_off_m
 
-        seconds = np.arange(scenario.frames) / world.FRAME_RATE_HZ
-        self.stamps_ns = _FIRST_STAMP_NS + np.arange(scenario.frames) * FRAME_NS
-        travel = seconds * scenario.speed
-        along = MAX_TRAVEL_M - np.abs(travel % (2 * MAX_TRAVEL_M) - MAX_TRAVEL_M)
-        self.poses = [looking_at_row(x, distance, pitch, yaw) for x in along - along.max() / 2]
+        if sweeping:
+            self.stamps_ns = _FIRST_STAMP_NS + numbers * motions.SWEEP_PERIOD_NS
+            self.poses = motions.sweep_poses(scenario.frames, distance)
+        else:
+            self.stamps_ns = _FIRST_STAMP_NS + numbers * FRAME_NS
+            travel = numbers / world.FRAME_RATE_HZ * scenario.speed
+            self.poses = motions.pass_poses(travel, distance, pitch, yaw)
         self._wind = rng.uniform((0.4, 0, 0), (0.9, 6.3, 6.3), (SWAY_GROUPS + 1, 3)).T
         self.sway = self.sway_at(self.stamps_ns)
 
@@ -73,7 +71,7 @@ class Scene:
                 yield render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()}, [])
 
     def measure(self, index: int, rgb: Pixels, depth_m: Floats) -> Frame:
-        """Return a rendered frame of the pass as the sensor and the robot would report it."""
+        """Return a rendered frame as the sensor and the robot would report it."""
         return self.measured(index, self.poses[index], int(self.stamps_ns[index]), rgb, depth_m)
 
     def measured(
@@ -94,7 +92,7 @@ class Scene:
         """Return the scenario for `truth.json`, with the bias that depth really has."""
         scenario = self.scenario
         bias = (scenario.bias or 0.0) if scenario.ideal_depth else self.bias
-        return asdict(scenario) | {"bias": bias}
+        return scenario.to_json() | {"bias": bias}
 
     def truth(self) -> Truth:
         sight, camera, shoots = Sight(self.plant), self.sensor.camera, self.plant.shoots

@@ -16,8 +16,13 @@ from tea_perception.streams.messages import Message
 from tea_perception.streams.topics import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, TRANSFORMS
 
 BODY_FRAME = "camera_link"
-JPEG_QUALITY = 92
 TYPES = get_typestore(Stores.ROS2_HUMBLE)
+# Small files matter more here than quick ones: a recording is bundled with the package.
+_JPEG_OPTIONS = (cv2.IMWRITE_JPEG_QUALITY, 92, cv2.IMWRITE_JPEG_PROGRESSIVE, 1)
+_PNG_OPTIONS = (
+    *(cv2.IMWRITE_PNG_COMPRESSION, 8),
+    *(cv2.IMWRITE_PNG_STRATEGY, cv2.IMWRITE_PNG_STRATEGY_FILTERED),
+)
 
 
 def messages_of(
@@ -32,10 +37,8 @@ def messages_of(
     yield "color/camera_info", camera_info(head, frame.camera)
     if compressed:
         bgr = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR)
-        jpeg = cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1]
-        png = cv2.imencode(".png", to_millimetres(frame.depth_m), [cv2.IMWRITE_PNG_COMPRESSION, 7])[
-            1
-        ]
+        jpeg = cv2.imencode(".jpg", bgr, _JPEG_OPTIONS)[1]
+        png = cv2.imencode(".png", to_millimetres(frame.depth_m), _PNG_OPTIONS)[1]
         codec_header = np.zeros(12, np.uint8)
         colour = _new(COMPRESSED_IMAGE, head, "rgb8; jpeg compressed bgr8", jpeg)
         depth = _new(

@@ -33,7 +33,7 @@ def processes_naming(text):
 
 @needs_gazebo
 def test_true_nodes_land_on_the_stems_that_gazebo_rendered(tmp_path, capsys):
-    run("simulate", tmp_path, "--seed", 3, "--frames", 2, "--ideal-depth")
+    run("simulate", tmp_path, "--seed", 3, "--motion", "sweep", "--frames", 2, "--ideal-depth")
     *_, frame = open_source(tmp_path, Settings(target_frame="world"))
     truth, plant, camera, pose = Truth.read(tmp_path), grow(3), frame.camera, frame.target.pose
     shoot, node = np.nonzero(np.isfinite(truth.keypoints[:, 1:, 0]))
