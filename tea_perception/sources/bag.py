@@ -10,7 +10,7 @@ from tea_perception.frames.frame import Frame
 from tea_perception.settings import Settings
 from tea_perception.sources.bag_file import BagFile
 from tea_perception.sources.bag_topics import find_camera
-from tea_perception.sources.bag_transforms import SeveralRobotsError, find_transforms
+from tea_perception.sources.bag_transforms import SeveralRobotsError, find_transforms, split_static
 from tea_perception.sources.realsense_bag import is_sdk_recording, sdk_messages
 from tea_perception.streams.calibrations import for_images, reading_of, readings_differ
 from tea_perception.streams.feed import Feed
@@ -30,9 +30,9 @@ def camera_messages(
 ) -> Iterator[tuple[str, int | None, Message]]:
     """Yield one camera's messages under the node's topic names, with their times in ns.
 
-    Static transforms and calibrations come first, with no time: they are often recorded only
-    once, and not always before the first image. Since the new names do not tell whether images
-    are rectified, each calibration is rewritten for its images.
+    Calibrations, and each frame's first static transform, come first and with no time: they are
+    often recorded only once, and not always before the first image. Since the new names do not
+    tell whether images are rectified, each calibration is rewritten for its images.
     """
     settings = settings or Settings()
     with closing(BagFile(path)) as bag:
@@ -42,8 +42,10 @@ def camera_messages(
             return
         transforms = _transforms(bag, topics.colour, tf_topic, settings)
         static = [topic for topic in transforms if topic.endswith("tf_static")]
+        seen: set[str] = set()
         for _, _, message in bag.read(static):
-            yield "/tf_static", None, message
+            if (first := split_static(message, seen)[0]).transforms:
+                yield "/tf_static", None, first
 
         infos = (
             {topics.depth_info: ("depth/camera_info", topics.depth)} if topics.depth_info else {}
@@ -56,8 +58,12 @@ def camera_messages(
 
         names = {topic: "/tf" for topic in transforms if topic not in static}
         names |= {topics.colour: "color/image", topics.depth: "depth/image"}
-        for topic, time_ns, message in bag.read([*names, *infos]):
-            if topic in infos:
+        seen.clear()
+        for topic, time_ns, message in bag.read([*names, *infos, *static]):
+            if topic in static:
+                if (later := split_static(message, seen)[1]).transforms:
+                    yield "/tf_static", time_ns, later
+            elif topic in infos:
                 name, image = infos[topic]
                 yield name, time_ns, for_images(message, image, settings.rectified)
             else:

@@ -2,11 +2,12 @@
 
 import posixpath
 from collections import defaultdict
+from dataclasses import replace
 from itertools import combinations, islice
 
 from tea_perception.core.errors import InputError
 from tea_perception.sources.bag_file import BagFile
-from tea_perception.streams.messages import child_of
+from tea_perception.streams.messages import Message, child_of
 from tea_perception.streams.topics import TRANSFORMS
 
 _SAMPLE = 500
@@ -48,6 +49,16 @@ def find_transforms(bag: BagFile, camera_topic: str, named: str = "") -> list[st
             f"namespace of none. Name one with --tf-topic; they are {parts}"
         )
     return chosen + parts
+
+
+def split_static(message: Message, seen: set[str]) -> tuple[Message, Message]:
+    """Return the transforms of frames that are not in `seen`, which gains them, and the others."""
+    first: list[Message] = []
+    later: list[Message] = []
+    for stamped in message.transforms:
+        (later if child_of(stamped) in seen else first).append(stamped)
+        seen.add(child_of(stamped))
+    return replace(message, transforms=first), replace(message, transforms=later)
 
 
 def _children(bag: BagFile, topic: str) -> set[str]:

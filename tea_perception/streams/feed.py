@@ -8,22 +8,17 @@ from typing import NamedTuple
 from tea_perception.core.errors import InputError
 from tea_perception.core.timeline import restarted
 from tea_perception.frames.frame import NS, Frame
-from tea_perception.frames.pose import Pose
 from tea_perception.settings import Settings
 from tea_perception.streams.assembly import Assembler
 from tea_perception.streams.intake import Intake
-from tea_perception.streams.messages import Message, frame_of, pose_of, stamp_of
+from tea_perception.streams.links.checked import CLOCK_ADVICE, OTHER_CLOCK_S, CheckedTransforms
+from tea_perception.streams.messages import Message, stamp_of
 from tea_perception.streams.topics import COLOUR, DEPTH
-from tea_perception.streams.transform_gaps import TransformGaps
 from tea_perception.streams.transforms import MissingTransformError
 
 MAX_WAITING_PAIRS = 30
-_OTHER_CLOCK_S = 86_400
 _LATE_S = 0.25
 """More than a period of any usable camera."""
-_CLOCK_ADVICE = (
-    "One is on wall time and one on simulated time: give all nodes the same use_sim_time."
-)
 
 
 class _Pair(NamedTuple):
@@ -41,11 +36,9 @@ class Feed:
         self.skew_ns = 0
         """Of the last pair."""
         self._settings, self._intake = settings, intake
-        self._assembler = Assembler(settings, self._lookup, intake.unpack)
-        self._gaps = TransformGaps()
+        self._transforms = CheckedTransforms(intake)
+        self._assembler = Assembler(settings, self._transforms.lookup, intake.unpack)
         self._waiting: deque[_Pair] = deque()
-        self._transform_ns: dict[str, int] = {}
-        self._transforms_went_back = False
         self._start_over()
 
     @property
@@ -71,10 +64,10 @@ class Feed:
                 self._stragglers[stream] = stamp
                 self.dropped["out_of_order"] += 1
                 return
-            if not self._transforms_went_back:
-                self._forget_motion()
+            self._transforms.follow_images_back(stamp)
             self._start_over()
         self._latest_ns[stream] = stamp
+        self._transforms.note_image(stamp)
         self._pair(stream, message)
 
     def add_info(self, stream: int, message: Message) -> None:
@@ -85,22 +78,8 @@ class Feed:
 
     def add_transforms(self, message: Message, *, static: bool) -> None:
         for stamped in message.transforms:
-            try:
-                pose = pose_of(stamped.transform)
-                if stamp_of(stamped) < 0 or frame_of(stamped) in ("", stamped.child_frame_id):
-                    raise InputError("a transform needs a stamp and two frames")
-            except InputError:
+            if not self._transforms.add(stamped, static=static):
                 self.dropped["bad_transform"] += 1
-                continue
-            if not static:
-                child, stamp = stamped.child_frame_id, stamp_of(stamped)
-                # A buffer would discard all that follows a reset, or one stamp far ahead.
-                if restarted(self._transform_ns.get(child), stamp):
-                    self._forget_motion()
-                    self._transforms_went_back = True
-                self._transform_ns[child] = stamp
-            self._gaps.add(stamped, pose, static=static)
-            self._intake.add_transform(stamped, static=static)
 
     def in_order(self, *, ended: bool = False) -> Iterator[Frame]:
         """Yield every frame that is ready, oldest first. At the end, none waits any longer."""
@@ -147,8 +126,8 @@ class Feed:
         if len(self._latest_ns) < 2:
             return "colour and depth do not both arrive with usable stamps"
         gap_s = abs(self._latest_ns[COLOUR] - self._latest_ns[DEPTH]) / NS
-        if gap_s > _OTHER_CLOCK_S:
-            return f"colour and depth are stamped {gap_s:.0f} s apart. {_CLOCK_ADVICE}"
+        if gap_s > OTHER_CLOCK_S:
+            return f"colour and depth are stamped {gap_s:.0f} s apart. {CLOCK_ADVICE}"
         if gap_s > _LATE_S:
             behind = self._latest_ns[DEPTH] < self._latest_ns[COLOUR]
             late, other = ("depth", "colour") if behind else ("colour", "depth")
@@ -162,15 +141,6 @@ class Feed:
             "rate, and synchronise them in the driver (enable_sync:=true)."
         )
 
-    def _lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
-        self._gaps.check(target, source, stamp_ns)
-        return self._intake.lookup(target, source, stamp_ns)
-
-    def _forget_motion(self) -> None:
-        self._gaps.forget_motion()
-        self._intake.forget_motion()
-        self._transform_ns.clear()
-
     def _start_over(self) -> None:
         self._overtake(len(self._waiting))
         self._latest_ns: dict[int, int] = {}
@@ -179,7 +149,7 @@ class Feed:
         self._pair = self._intake.pairer(round(self._settings.max_skew * NS), self._paired)
 
     def _paired(self, colour: Message, depth: Message) -> None:
-        self._transforms_went_back = False
+        self._transforms.note_pair()
         self.skew_ns = abs(stamp_of(colour) - stamp_of(depth))
         self._waiting.append(_Pair(colour, depth, time.monotonic()))
         if len(self._waiting) > MAX_WAITING_PAIRS:
@@ -191,12 +161,6 @@ class Feed:
             self.dropped["overtaken"] += 1
 
     def _give_up(self, error: InputError) -> None:
-        stamp = stamp_of(self._waiting.popleft().colour)
+        self._waiting.popleft()
         self.problem = str(error)
-        if not isinstance(error, MissingTransformError):
-            self.dropped["invalid"] += 1
-            return
-        self.dropped["no_transform"] += 1
-        gap_s = max((abs(ns - stamp) / NS for ns in self._transform_ns.values()), default=0)
-        if gap_s > _OTHER_CLOCK_S:
-            self.problem += f". Images and transforms are {gap_s:.0f} s apart. {_CLOCK_ADVICE}"
+        self.dropped["no_transform" if isinstance(error, MissingTransformError) else "invalid"] += 1

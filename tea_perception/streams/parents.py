@@ -27,3 +27,11 @@ class Parents:
                 raise InputError(f"the transforms form a loop through {parent!r}")
             chain.append(parent)
         return chain
+
+    def between(self, target: str, source: str) -> list[str]:
+        """Return the frames whose links lie on the way from one frame to the other.
+
+        If nothing connects the two, that is all the way up from each.
+        """
+        up, down = self.ancestry(source), self.ancestry(target)
+        return [frame for frame in up + down if (frame in up) != (frame in down)]

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
@@ -139,6 +140,18 @@ def test_transforms_recorded_after_their_images_are_used(bag):
     path = bag(late)
     assert len(list(open_source(path, WORLD))) == 4
     assert_cuts(last_cuts(path))
+
+
+def test_a_static_transform_that_changes_does_not_move_the_images_before_it(bag):
+    before = records()
+    _, changed_ns, mount = deepcopy([r for r in before if r[0] == "/tf_static"][2])
+    mount.transforms[0].transform.translation.y += 0.02
+    once = [r for index, r in enumerate(before) if r[0] != "/tf_static" or index == 0]
+    path = bag(sorted([*once, ("/tf_static", changed_ns - 1, mount)], key=lambda r: r[1]))
+    places = [frame.target.pose.translation for frame in open_source(path, WORLD)]
+    true = [view(index=index, x=0.004 * index).target.pose.translation for index in range(4)]
+    moved_m = np.linalg.norm(np.subtract(places, true), axis=1)
+    np.testing.assert_allclose(moved_m, [0, 0, 0.02, 0.02], atol=1e-9)
 
 
 @pytest.mark.parametrize(("step_m", "placed"), [(0.004, 2), (0.0, 10)])

@@ -1,7 +1,9 @@
 """Pairing, decoding and transforms by `message_filters`, `cv_bridge` and `tf2_ros`."""
 
 import importlib
+import math
 import sys
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
@@ -15,9 +17,11 @@ from tea_perception.frames.pose import Pose
 from tea_perception.ros.common.conversion import as_bytes
 from tea_perception.streams import decoding
 from tea_perception.streams.intake import AddImage, Paired
-from tea_perception.streams.messages import Message, pose_of
+from tea_perception.streams.messages import Message, child_of, pose_of
 from tea_perception.streams.pairing import QUEUE_LENGTH
 from tea_perception.streams.transforms import MissingTransformError
+
+_AUTHORITY = "tea_perception"
 
 
 class StockDecoder:
@@ -40,6 +44,7 @@ class StockIntake(StockDecoder):
         super().__init__()
         self._filters, self._tf2 = _load("message_filters"), _load("tf2_ros")
         self._buffer = self._tf2.Buffer()
+        self._static: dict[str, Message] = {}
 
     def pairer(self, max_skew_ns: int, paired: Paired) -> AddImage:
         inputs = [self._filters.SimpleFilter(), self._filters.SimpleFilter()]
@@ -51,8 +56,11 @@ class StockIntake(StockDecoder):
         return lambda stream, message: inputs[stream].signalMessage(message)
 
     def add_transform(self, stamped: Message, *, static: bool) -> None:
+        stamped = _normalised(stamped)
+        if static:
+            self._static[child_of(stamped)] = stamped
         add = self._buffer.set_transform_static if static else self._buffer.set_transform
-        add(stamped, "tea_perception")
+        add(stamped, _AUTHORITY)
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
         # To tf2 a stamp of 0 means the latest transform, which is never a substitute.
@@ -65,7 +73,19 @@ class StockIntake(StockDecoder):
             ) from error
 
     def forget_motion(self) -> None:
-        self._buffer.clear()
+        # Whether `clear` keeps static transforms depends on tf2's release.
+        self._buffer = self._tf2.Buffer()
+        for stamped in self._static.values():
+            self._buffer.set_transform_static(stamped, _AUTHORITY)
+
+
+def _normalised(stamped: Message) -> Message:
+    """tf2 drops a quaternion that was typed with few digits, and uses a better one as it is."""
+    q = stamped.transform.rotation
+    if abs((norm := math.hypot(q.x, q.y, q.z, q.w)) - 1) > 1e-6:
+        stamped = deepcopy(stamped)
+        stamped.transform.rotation = type(q)(x=q.x / norm, y=q.y / norm, z=q.z / norm, w=q.w / norm)
+    return stamped
 
 
 def _tight(pixels: NDArray[Any], encoding: str) -> Image:

@@ -1,0 +1,1 @@
+"""Whether the transforms between two frames can be trusted. tf2 does not ask."""
