@@ -11,7 +11,8 @@ from rosbags.highlevel import AnyReader
 
 from tea_perception.core.errors import InputError
 from tea_perception.sources.bag_parts import ZSTD, parts_of, payload, unpacked
-from tea_perception.sources.truncated_bag import TruncatedBag, ros1_types
+from tea_perception.sources.mcap_file import McapFile
+from tea_perception.sources.truncated_bag import TruncatedBag
 from tea_perception.streams.encoding import TYPES
 from tea_perception.streams.messages import Message
 
@@ -50,30 +51,17 @@ class _Part:
     """Damage surfaces as whatever error a decompressor or database has, so all are caught."""
 
     def __init__(self, path: Path, name: Path) -> None:
-        self._name, self._warned, self.damage = name, False, ""
-        self._ros1 = path.name.endswith((".bag", ".bag.active"))
-        self._reader: AnyReader | rosbag2.Reader | None = None
-        try:
-            # `AnyReader` parses every topic's definition, and fails on a service's events. Only
-            # ROS 1 needs it: there the RealSense SDK has images with a field of its own.
-            reader = AnyReader([path]) if self._ros1 else rosbag2.Reader(path)
-            reader.open()
-        except Exception as error:
-            self.damage = str(error) or type(error).__name__
-            self._remains = TruncatedBag(path, ros1=self._ros1)
-            self.types = self._remains.types
-        else:
-            self._reader, self.types = reader, {c.topic: c.msgtype for c in reader.connections}
-
-    def close(self) -> None:
-        if self._reader:
-            self._reader.close()
+        self._name, self._warned, self._storage = name, False, _storage_of(path)
+        self.types, self.damage = self._storage.types, self._storage.damage
+        self.close = self._storage.close
 
     def read(self, topics: Collection[str]) -> Iterator[tuple[str, int, Message]]:
+        if self.types.keys().isdisjoint(topics):
+            return
         try:
-            for topic, time_ns, data in self._records(topics):
+            for topic, time_ns, data in self._storage.records(topics):
                 try:
-                    message = self._deserialize(data, self.types[topic])
+                    message = self._storage.deserialize(topic, data)
                 except Exception as error:
                     self.warn_once(repr(error))
                 else:
@@ -86,19 +74,35 @@ class _Part:
             _log.warning("%s is cut short or damaged; using what is whole (%s)", self._name, damage)
             self._warned = True
 
-    def _records(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
-        if self.types.keys().isdisjoint(topics):
-            return
-        if not self._reader:
-            yield from self._remains.records(topics)
-            return
-        connections = [c for c in self._reader.connections if c.topic in topics]
-        for connection, time_ns, data in self._reader.messages(connections):
-            yield connection.topic, time_ns, data
 
-    def _deserialize(self, data: bytes, kind: str) -> Message:
+class _IndexedBag:
+    """A whole SQLite file, or ROS 1 bag."""
+
+    damage = ""
+
+    def __init__(self, path: Path, *, ros1: bool) -> None:
+        # `AnyReader` parses every topic's definition, and fails on a service's events. Only
+        # ROS 1 needs it: there the RealSense SDK has images with a field of its own.
+        self._reader = AnyReader([path]) if ros1 else rosbag2.Reader(path)
+        self._reader.open()
+        self.types = {link.topic: link.msgtype for link in self._reader.connections}
+        self.close = self._reader.close
+
+    def records(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
+        connections = [link for link in self._reader.connections if link.topic in topics]
+        return ((link.topic, ns, data) for link, ns, data in self._reader.messages(connections))
+
+    def deserialize(self, topic: str, data: bytes) -> Message:
         if isinstance(self._reader, AnyReader):
-            return self._reader.deserialize(data, kind)
-        if self._ros1:
-            return ros1_types().deserialize_ros1(data, kind)
-        return TYPES.deserialize_cdr(payload(data), kind)
+            return self._reader.deserialize(data, self.types[topic])
+        return TYPES.deserialize_cdr(payload(data), self.types[topic])
+
+
+def _storage_of(path: Path) -> McapFile | _IndexedBag | TruncatedBag:
+    if path.suffix.lower() == ".mcap":
+        return McapFile(path)
+    ros1 = path.name.endswith((".bag", ".bag.active"))
+    try:
+        return _IndexedBag(path, ros1=ros1)
+    except Exception as error:
+        return TruncatedBag(path, str(error) or type(error).__name__, ros1=ros1)

@@ -30,7 +30,8 @@ def find_camera(bag: BagFile, colour: str = "", depth: str = "") -> CameraTopics
     holds = {topic: stream_of(image) for topic, image in firsts.items() if image is not None}
     images = sorted(holds)
     if not images:
-        topics = some_of(sorted(bag.types), _TOPICS_SHOWN) or "none"
+        named = [t if "/" in kind else f"{t} ({kind}, not ROS)" for t, kind in bag.types.items()]
+        topics = some_of(sorted(named), _TOPICS_SHOWN) or "none"
         raise InputError(f"the bag holds no camera images; its topics are {topics}")
     # A stream recorded both raw and compressed is one stream.
     distinct = [t for t in images if _base(t) == t or _base(t) not in images]

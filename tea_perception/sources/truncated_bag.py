@@ -9,12 +9,14 @@ from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
-from mcap.reader import NonSeekingReader
 from rosbags.rosbag1.reader import decompressors
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.msg import get_types_from_msg, normalize_msgtype
 from rosbags.typesys.store import Typestore
 
+from tea_perception.sources.bag_parts import payload
+from tea_perception.streams.encoding import TYPES
+from tea_perception.streams.messages import Message
 from tea_perception.streams.topics import TRANSFORMS
 
 Record = tuple[str, str, int, bytes]
@@ -22,32 +24,34 @@ Record = tuple[str, str, int, bytes]
 
 
 class TruncatedBag:
-    """One storage file."""
+    """One SQLite file, or ROS 1 bag."""
 
-    def __init__(self, path: Path, *, ros1: bool) -> None:
-        self._path, self._suffix = path, ".bag" if ros1 else path.suffix
+    def __init__(self, path: Path, damage: str, *, ros1: bool) -> None:
+        self._path, self.damage, self._ros1 = path, damage, ros1
         self.types = {topic: kind for topic, kind, _, _ in self._scan()}
 
     def records(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
         return ((topic, ns, data) for topic, _, ns, data in self._scan() if topic in topics)
 
+    def deserialize(self, topic: str, data: bytes) -> Message:
+        if self._ros1:
+            return _ros1_types().deserialize_ros1(data, self.types[topic])
+        return TYPES.deserialize_cdr(payload(data), self.types[topic])
+
+    def close(self) -> None:
+        """Each reading opens the file for itself."""
+
     def _scan(self) -> Iterator[Record]:
         # The file ends in some error, where it was cut.
         with suppress(Exception):
-            yield from _SCANNERS[self._suffix](self._path)
+            yield from (_scan_ros1 if self._ros1 else _scan_sqlite)(self._path)
 
 
 @cache
-def ros1_types() -> Typestore:
+def _ros1_types() -> Typestore:
     store = get_typestore(Stores.ROS1_NOETIC)
     store.register(get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TRANSFORMS))
     return store
-
-
-def _scan_mcap(path: Path) -> Iterator[Record]:
-    with path.open("rb") as file:
-        for schema, channel, message in NonSeekingReader(file).iter_messages(log_time_order=False):
-            yield channel.topic, schema.name if schema else "", message.log_time, message.data
 
 
 def _scan_sqlite(path: Path) -> Iterator[Record]:
@@ -87,6 +91,3 @@ def _block(file: BinaryIO) -> bytes:
 def _fields(data: bytes) -> dict[bytes, bytes]:
     file = io.BytesIO(data)
     return dict(field.partition(b"=")[::2] for field in iter(lambda: _block(file), b""))
-
-
-_SCANNERS = {".mcap": _scan_mcap, ".db3": _scan_sqlite, ".bag": _scan_ros1}

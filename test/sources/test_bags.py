@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mcap.writer import CompressionType, IndexType
 
 from support.commands import python
 from support.recordings import (
@@ -20,6 +21,7 @@ from support.recordings import (
     last_cuts,
     records,
     restamped,
+    write_mcap,
     write_ros1,
     write_sqlite,
 )
@@ -62,6 +64,32 @@ def test_a_bag_cut_by_power_loss_gives_what_is_whole_and_says_so(tmp_path, kind,
     assert 1 <= len(list(open_source(path))) < 4
     assert_cuts(last_cuts(path))
     assert "cut short" in caplog.text
+
+
+@pytest.mark.parametrize("ros1", [False, True])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"index_types": IndexType.CHUNK, "compression": CompressionType.LZ4},
+        {"index_types": IndexType.NONE},
+        {"use_chunking": False},
+        {"repeat_channels": False, "repeat_schemas": False},
+        {"use_chunking": False, "use_statistics": False, "use_summary_offsets": False}
+        | {"repeat_channels": False, "repeat_schemas": False},
+    ],
+    ids=["indexed", "no message index", "no index", "no chunks", "no channel list", "no summary"],
+)
+def test_an_mcap_of_another_tool_is_read_and_not_called_damaged(tmp_path, caplog, ros1, options):
+    path = write_mcap(tmp_path / "take.mcap", records(), ros1, **options)
+    assert len(list(open_source(path, WORLD))) == 4
+    assert_cuts(last_cuts(path), within=0.0005)
+    assert not caplog.text
+
+
+def test_an_mcap_without_ros_messages_names_its_encoding(tmp_path):
+    with pytest.raises(InputError, match=r"/notes \(json, not ROS\)"):
+        last_cuts(write_mcap(tmp_path / "take.mcap", []))
 
 
 @settings(max_examples=15)

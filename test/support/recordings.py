@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import yaml
+from mcap import writer as mcap
 from PIL import Image
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
@@ -56,16 +57,45 @@ def write_sqlite(path, all_records):
         assert database.execute("SELECT count(*) FROM messages").fetchone() == (len(all_records),)
 
 
-def write_ros1(path, all_records):
+def ros1_store():
     store = get_typestore(Stores.ROS1_NOETIC)
     fields = "geometry_msgs/TransformStamped[] transforms"
     store.register(get_types_from_msg(fields, "tf2_msgs/msg/TFMessage"))
+    return store
+
+
+def write_ros1(path, all_records):
+    store = ros1_store()
     with rosbag1.Writer(path) as writer:
         kinds = {topic: message.__msgtype__ for topic, _, message in all_records}
         links = {t: writer.add_connection(t, kind, typestore=store) for t, kind in kinds.items()}
         for topic, ns, message in all_records:
             data = TYPES.cdr_to_ros1(TYPES.serialize_cdr(message, kinds[topic]), kinds[topic])
             writer.write(links[topic], ns, data)
+
+
+def write_mcap(path, all_records, ros1=False, **options):
+    """As a tool other than rosbag2 would, with a JSON channel beside the camera's."""
+    store = ros1_store() if ros1 else TYPES
+    with path.open("wb") as file:
+        writer, channels = mcap.Writer(file, **options), {}
+        writer.start()
+        notes = writer.register_channel(
+            "/notes", "json", writer.register_schema("n", "jsonschema", b"{}")
+        )
+        for topic, ns, message in all_records:
+            kind, version = message.__msgtype__, 1 if ros1 else 2
+            if topic not in channels:
+                text = store.generate_msgdef(kind, ros_version=version)[0].encode()
+                name = kind.replace("/msg/", "/") if ros1 else kind
+                schema = writer.register_schema(name, f"ros{version}msg", text)
+                channels[topic] = writer.register_channel(topic, "ros1" if ros1 else "cdr", schema)
+            data = TYPES.serialize_cdr(message, kind)
+            data = TYPES.cdr_to_ros1(data, kind) if ros1 else data
+            writer.add_message(channels[topic], ns, bytes(data), ns)
+        writer.add_message(notes, 0, b"{}", 0)
+        writer.finish()
+    return path
 
 
 def write_folder(folder, frames):
