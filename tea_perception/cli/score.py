@@ -15,7 +15,7 @@ from tea_perception.cli.flags import (
 from tea_perception.core.errors import InputError, needs_extra
 from tea_perception.evaluation.bench import score_bench
 from tea_perception.evaluation.matching import match
-from tea_perception.evaluation.measured import MeasuredCuts
+from tea_perception.evaluation.measured import SUFFIXES, MeasuredCuts
 from tea_perception.evaluation.scoring import score
 from tea_perception.output import records
 from tea_perception.pipeline import Pipeline
@@ -48,7 +48,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    measured = arguments.truth.suffix.lower() == ".csv"
+    measured = arguments.truth.suffix.lower() in SUFFIXES
     figures = (_measured if measured else _simulated)(arguments, settings_from(arguments))
     with records.writing(arguments.json) as write:
         write({"simulated": not measured} | figures)

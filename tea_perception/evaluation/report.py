@@ -1,6 +1,7 @@
 """An evaluation in pictures."""
 
-from collections.abc import Sequence
+import csv
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,14 +24,24 @@ _LEGEND_INCHES = 0.8
 @rc_context({"text.parse_math": False})  # A `$` in a name is no formula.
 def draw_report(folder: Path, evaluation: Evaluation, outcomes: Sequence[Outcome]) -> None:
     names = names_with_nothing(drawable(evaluation.classes))
+    kinds = [kind for kind in worst(outcomes, _COLUMNS * _ROWS_A_KIND) if kind] or [[]]
+    images = dict.fromkeys(mistake.image for kind in kinds for mistake in kind)
+    numbers = {image: number for number, image in enumerate(images, 1)}
     figures = {
         "precision_recall.png": _curves(evaluation, names),
         "confusion.png": _confusion(evaluation, names),
-        "mistakes.jpg": _mistakes(outcomes, names),
+        "mistakes.jpg": _mistakes(kinds, names, numbers),
     }
     for name, figure in figures.items():
         with replacing(folder / name) as scratch:
             figure.savefig(scratch)
+    # The fonts at hand are Latin, and two folders may hold the same name.
+    key = [("picture", "path"), *((number, image) for image, number in numbers.items())]
+    with (
+        replacing(folder / "mistakes.csv") as scratch,
+        scratch.open("w", encoding="utf-8-sig", errors="backslashreplace", newline="") as file,
+    ):
+        csv.writer(file).writerows(key)
 
 
 def _curves(evaluation: Evaluation, names: list[str]) -> Figure:
@@ -58,8 +69,9 @@ def _confusion(evaluation: Evaluation, names: list[str]) -> Figure:
     return figure
 
 
-def _mistakes(outcomes: Sequence[Outcome], names: list[str]) -> Figure:
-    kinds = [kind for kind in worst(outcomes, _COLUMNS * _ROWS_A_KIND) if kind] or [[]]
+def _mistakes(
+    kinds: Sequence[Sequence[Outcome]], names: list[str], numbers: Mapping[Path, int]
+) -> Figure:
     height = 2.3 * _ROWS_A_KIND * len(kinds) + _LEGEND_INCHES
     figure = Figure((2 * _COLUMNS, height))
     grid = figure.subplots(_ROWS_A_KIND * len(kinds), _COLUMNS)
@@ -71,8 +83,8 @@ def _mistakes(outcomes: Sequence[Outcome], names: list[str]) -> Figure:
             _draw_crop(axes, mistake)
             verdict = f"{names[mistake.labelled]} as {names[mistake.detected]}, {mistake.score:.2f}"
             verdict += f"; a point is {mistake.worst_error:.0%} off" if mistake.worst_error else ""
-            name = mistake.image.name[-30:].encode("ascii", "replace").decode()
-            axes.set_title(f"{verdict}\n{name}", fontsize=7)
+            name = mistake.image.name[-26:] if mistake.image.name.isascii() else "see mistakes.csv"
+            axes.set_title(f"{verdict}\n#{numbers[mistake.image]}: {name}", fontsize=7)
     if stems := {line.get_label(): line for axes in grid.flat for line in axes.lines}:
         figure.legend(handles=list(stems.values()), loc="upper center", ncol=2, facecolor="silver")
     return figure

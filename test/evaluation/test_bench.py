@@ -33,13 +33,27 @@ def picks(tmp_path):
     "text",
     [
         "0,0,0,1-1\n0.1,0,0,1\n0.2,0,0,1-2\n0.3,0,0,1",
+        ",0,0,0,1-1\n,\uff10\uff0e\uff11,0,0,1\n,0.2,0,0,1-2\n,0.3,0,0,1",
         "# bench\nx, y, z, grade\n0,0,0,1-1\n\n0.1,0,0,1\n0.2,0,0,1-2\n0.3,0,0,1\n,,,\n",
         "\ufeffGrade;note;X_mm;Y_mm;Z_mm\r\n1-1;a;0;0;0\r\n1;;100,0;0;0\r\n1-2;;200;0;0\r\n1;;300;0;0",
+        "Monday; bench 2\n\n#,x,y,z,grade\n1,0,0,0,1-1\n2,0.1,0,0,1\n#3,0.2,0,0,1-2\n4,0.3,0,0,1,",
+        'X (cm),Y (cm),Z (cm),Grade,Note\n0,0,0,1-1,"a\nb"\n10,0,0,1\n20,0,0,1-2\n30,0,0,1',
+        "x\ty\tz\tgrade\n0\t0\t0\t1-1\n0,1\t0\t0\t1\n0,2\t0\t0\t1-2\n0,3\t0\t0\t1".encode("utf-16"),
+        "东坡\nx,y,z,grade\n0,0,0,1-1\n0.1,0,0,1\n0.2,0,0,1-2\n0.3,0,0,1".encode("gbk"),
     ],
-    ids=["bare", "with a header", "from a spreadsheet"],
+    ids=[
+        "bare",
+        "full width",
+        "a header",
+        "semicolons",
+        "a title and numbers",
+        "notes",
+        "UTF-16",
+        "GBK",
+    ],
 )
 def test_measured_cuts_give_the_errors_worked_out_by_hand(tmp_path, picks, capsys, text):
-    (tmp_path / "cuts.csv").write_text(text)
+    (tmp_path / "cuts.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
     run("score", tmp_path / "cuts.csv", picks, "--json", tmp_path / "score.json")
     (score,) = json_lines(tmp_path / "score.json")
     counts = [score[name] for name in ("shoots", "picks", "pairs", "right_grade", "within_reach")]
@@ -54,7 +68,14 @@ def test_measured_cuts_give_the_errors_worked_out_by_hand(tmp_path, picks, capsy
     [
         ("", "has 0 cuts"),
         ("x,y,grade\n0,0,1", "needs columns x, y and z"),
-        ("0,0,0,1\n0,0,0,01-Jan", "line 2: class '01-Jan' is not a grade"),
+        ("0,0,0,1\n0,0,0,01-Jan", "line 2: grade is '01-Jan'"),
+        ("x,y,z,grade\n#N/A,0,0,1\n0,0,0,1", "line 2: x is '#N/A'"),
+        ("0,0,0,1\n#DIV/0!,0,0,1", "line 2: x is '#DIV/0!'"),
+        ("0,0,0,1\n####,0,0,1", "line 2: x is '####'"),
+        ('x,y,z,grade,note\n0,0,0,1,"big\n0,0,0,1', "stray quote"),
+        ("0,0,,1\n0,0,0,1", "z is ''"),
+        ('x_mm,y_mm,z_mm,grade\n"1,250",0,0,1', "thousands or decimals"),
+        ("x,y,z,x,grade\n0,0,0,1,1", "each once"),
         ("0,0,nan,1", "not finite"),
         ("0,0,1", "3 columns"),
         ("100,0,40,1", "must be in metres, and in 'base_link'"),
