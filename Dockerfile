@@ -14,5 +14,9 @@ RUN source "/opt/ros/$ROS_DISTRO/setup.bash" \
     && src/tea_perception/tools/robot_venv.sh venv \
     && venv/bin/python3 -m colcon build --packages-select tea_perception
 
+# Any --user must be able to write ROS's logs.
+ENV HOME=/tmp
+# On SIGTERM, launch ends without stopping its nodes, and no empty list would go out.
+STOPSIGNAL SIGINT
 ENTRYPOINT ["/bin/bash", "-c", "source /ws/install/setup.bash && exec \"$@\"", "--"]
 CMD ["ros2", "launch", "tea_perception", "picking.launch.py"]

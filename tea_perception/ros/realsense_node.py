@@ -2,7 +2,6 @@
 
 import sys
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -108,9 +107,7 @@ class RealSenseNode(Node):
 
     def _close(self) -> None:
         if self._camera:
-            # Stopping a camera that has been unplugged fails.
-            with suppress(RuntimeError):
-                self._camera.close()
+            self._camera.close()
         self._camera = None
 
 

@@ -1,5 +1,6 @@
 """Frames from a RealSense camera, or from one of its recordings, through its SDK."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,6 @@ class RealSense:
         *,
         max_skew_s: float,
     ) -> None:
-        context = context or rs.context()
         config = rs.config()
         if recording:
             path = Path(recording).expanduser()
@@ -47,15 +47,27 @@ class RealSense:
             config.enable_stream(rs.stream.color)
             config.enable_stream(rs.stream.depth)
         else:
-            config.enable_device(_choose(context, serial))
             config.enable_stream(rs.stream.color, *PRESETS[preset]["colour"], rs.format.rgb8, rate)
             config.enable_stream(rs.stream.depth, *PRESETS[preset]["depth"], rs.format.z16, rate)
-        self._pipeline = rs.pipeline(context)
+        try:
+            context = context or rs.context()
+            if not recording:
+                config.enable_device(_choose(context, serial))
+            self._pipeline = rs.pipeline(context)
+        except RuntimeError as error:
+            raise DisconnectedError(
+                f"the cameras cannot be listed ({error}). Check the cable and librealsense's udev "
+                "rules, and close other programs that use the camera."
+            ) from error
         try:
             profile = self._pipeline.start(config)
             if not recording:
                 _hold_frame_rate(profile.get_device())
+            rate = profile.get_stream(rs.stream.depth).fps()
+            # A D405 counts in 0.1 mm, and any device can be set to another unit.
+            self._unit_m = np.float32(profile.get_device().first_depth_sensor().get_depth_scale())
         except RuntimeError as error:
+            self.close()
             if recording:
                 raise InputError(
                     f"{recording} is no colour and depth recording: {error}"
@@ -65,13 +77,11 @@ class RealSense:
                 "port and cable, and close other programs that use it."
             ) from error
         # Beyond half a period, the partner would be the neighbouring frame's.
-        self._max_skew_ms = 1000 * min(max_skew_s, 0.5 / profile.get_stream(rs.stream.depth).fps())
+        self._max_skew_ms = 1000 * min(max_skew_s, 0.5 / rate)
         self.unpaired = 0
         self._last_number, self._recorded = -1, bool(recording)
         # Such a recording is played all the same, as `pick` reads it. A camera is not.
         self._never_in_step = self._recorded and is_never_in_step(path)
-        # A D405 counts in 0.1 mm, and any device can be set to another unit.
-        self._unit_m = np.float32(profile.get_device().first_depth_sensor().get_depth_scale())
 
     def read(self, timeout_s: float) -> tuple[Any, Any] | None:
         """Return the next colour and depth frames of the SDK that are of one moment, or None."""
@@ -98,14 +108,20 @@ class RealSense:
         if colour.profile.format() not in (rs.format.rgb8, rs.format.bgr8):
             raise InputError(f"colour is recorded as {colour.profile.format()}; use rgb8 or bgr8")
         rgb = rgb[..., ::-1] if colour.profile.format() == rs.format.bgr8 else rgb
-        link = depth.profile.get_extrinsics_to(colour.profile)
+        try:
+            link = depth.profile.get_extrinsics_to(colour.profile)
+            camera, depth_camera = _camera(colour), _camera(depth)
+        except RuntimeError as error:
+            raise DisconnectedError(f"the camera gives no calibration: {error}") from error
         depth_in_colour = Pose(np.reshape(link.rotation, (3, 3)).T, np.array(link.translation))
-        camera, metres = _camera(colour), np.asarray(depth.get_data()) * self._unit_m
-        aligned = register(metres, _camera(depth), camera, depth_in_colour)
+        metres = np.asarray(depth.get_data()) * self._unit_m
+        aligned = register(metres, depth_camera, camera, depth_in_colour)
         return Frame(np.array(rgb), aligned, camera, stamp_ns, frame_id)
 
     def close(self) -> None:
-        self._pipeline.stop()
+        # Stopping fails for a camera that has been unplugged, or has not started.
+        with suppress(RuntimeError):
+            self._pipeline.stop()
 
 
 def age_ms(frame: Any, now_ms: float) -> float:

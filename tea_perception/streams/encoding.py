@@ -49,7 +49,9 @@ def messages_of(
         return
     yield "color/image", image(head, frame.rgb, "rgb8")
     if float_depth:
-        yield "depth/image", image(head, frame.depth_m.astype(np.float32), "32FC1")
+        # Among floats, no reading is NaN (REP 118).
+        metres = np.where(frame.depth_m == 0, np.nan, frame.depth_m).astype(np.float32)
+        yield "depth/image", image(head, metres, "32FC1")
     else:
         yield "depth/image", image(head, to_millimetres(frame.depth_m), "16UC1")
 

@@ -1,6 +1,7 @@
 """The launch files, from a colcon install. They need a full ROS 2."""
 
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -58,10 +59,25 @@ def test_picking_with_the_stock_intake_gives_the_offline_picks(rig, launch, row_
         pick.position.tolist() for pick in Pipeline(tracked=False).process(row_frame).picks
     )
     (tmp_path / "old.yaml").write_text("/**:\n  ros__parameters: {max_delay: 0.0}")
-    process = launch("picking.launch.py", f"params:={tmp_path}/old.yaml")
+    launch("picking.launch.py", f"params:={tmp_path}/old.yaml")
     np.testing.assert_allclose(sorted(positions(rig.picks(len(wanted), send))), wanted, atol=1e-5)
     assert not rig.node.count_publishers(f"{rig.namespace}/tea/diseases")
-    process.send_signal(signal.SIGINT)
+
+
+def test_the_signal_of_docker_stop_empties_the_list_and_ends_the_nodes(
+    rig, launch, row_frame, tmp_path
+):
+    def send():
+        rig.send(rig.next_messages(change=lambda new: replace(row_frame, stamp_ns=new.stamp_ns)))
+
+    (name,) = re.findall(r"^STOPSIGNAL (\w+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
+    (tmp_path / "old.yaml").write_text(
+        "/**: {ros__parameters: {max_delay: 0.0, source_timeout: 60.0}}"
+    )
+    process = launch("picking.launch.py", f"params:={tmp_path}/old.yaml")
+    rig.until(lambda: rig.node.lists and rig.node.lists[-1].detections, send)
+    process.send_signal(signal.Signals[name])
+    rig.until(lambda: not rig.node.lists[-1].detections)
     assert process.wait(60) == 0
 
 

@@ -96,6 +96,19 @@ def test_each_fault_empties_the_list_names_itself_and_passes(rig, intake):
     assert_cuts(positions(rig.picks()))
 
 
+def test_a_second_parent_of_the_camera_empties_the_list_and_is_named(rig, intake):
+    def send():
+        rig.send(messages := rig.next_messages())
+        messages["/tf"].transforms[0].header.frame_id = "odom"
+        rig.send({"/tf": messages["/tf"]})
+
+    rig.start(intake=intake, target_frame="world")
+    rig.picks()
+    assert rig.says("'camera_link' has two parents", send).level == ERROR
+    rig.until(lambda: not rig.node.lists[-1].detections, send)
+    assert_cuts(positions(rig.picks()))
+
+
 def test_a_late_transform_is_waited_for_and_never_replaced_by_the_latest(rig, intake):
     rig.start(intake=intake, target_frame="world", transform_timeout=5, source_timeout=30)
     rig.picks()

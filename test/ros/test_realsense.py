@@ -110,6 +110,19 @@ def test_sensors_that_run_apart_are_paired_within_max_skew(max_skew_s, paired):
     assert any(pairs) == paired
 
 
+def test_an_error_in_listing_the_cameras_is_reported_and_tried_again(rig):
+    class Busy(rs.context):
+        def query_devices(self):
+            tries.append(1)
+            raise RuntimeError("failed to set power state")
+
+    tries, context = [], Busy({"dds": False, "device-mask": int(rs.product_line.sw_only)})
+    node = RealSenseNode(context, namespace=rig.namespace)
+    rig.says("cannot be listed (failed to set power state)", node.step)
+    rig.until(lambda: len(tries) > 1, node.step)
+    node.destroy_node()
+
+
 def test_colour_may_not_slow_down_in_dim_light():
     context, camera, limits = software_context(), SoftwareCamera(), rs.option_range()
     limits.min, limits.max, limits.step, limits.default = 0, 1, 1, 1

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.encodings import CASES, HEAD, RGB, compressed
+from support.scenes import view
 from tea_perception import InputError
 from tea_perception.streams.decoding import decode_colour, decode_depth
-from tea_perception.streams.encoding import image
+from tea_perception.streams.encoding import image, messages_of
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -69,3 +70,10 @@ def test_a_bayer_mosaic_gives_its_colours_raw_or_compressed(pattern):
 def test_compressed_grey_is_named(codec, channels):
     with pytest.raises(InputError, match="grey"):
         decode_colour(compressed(codec, RGB[..., channels], "JPEG"))
+
+
+def test_float_depth_is_published_with_nan_where_there_is_none():
+    frame = view()
+    frame.depth_m[0, :5] = 0
+    sent = dict(messages_of(frame, float_depth=True))["depth/image"].data.view(np.float32)
+    assert np.flatnonzero(np.isnan(sent)).tolist() == [0, 1, 2, 3, 4] and not (sent == 0).any()

@@ -114,7 +114,8 @@ def why_silent(node: Node, source: Input) -> str:
     if source.published:
         return (
             f"{source.topic} has a publisher, but no images arrive. Check the camera's driver, "
-            "and the transport if the images are large."
+            "and the transport if the images are large. Fast DDS may deliver nothing between two "
+            "users on one machine, such as root in Docker and you: run both as one user."
         )
     images = [
         topic
