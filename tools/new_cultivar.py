@@ -29,13 +29,13 @@ from tea_perception.models.catalogue import SHIPPED_WEIGHTS
 from tea_perception.output.records import read_records
 from tea_perception.simulation.plant.variety import CULTIVARS
 from tea_perception.simulation.recording import record
-from tea_perception.simulation.rendering.labelling import label_view
-from tea_perception.simulation.rendering.lens import Focus
 from tea_perception.simulation.rendering.shading import render
 from tea_perception.simulation.rendering.sight import Sight
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.sensor import SENSORS
+from tea_perception.simulation.training.labelling import Labeller
+from tea_perception.simulation.training.writing import as_a_person_marks
 from tea_perception.simulation.truth import FRAME_ID, Truth
 
 SLATE = replace(
@@ -69,7 +69,8 @@ def photograph(folder: Path, seeds: range) -> None:
 
 def _exact(scene: Scene, sight: Sight, pose: Pose, rgb: Pixels) -> tuple[Label, ...]:
     view = render(sight, scene.sensor.camera, pose, np.random.default_rng(0), matt=True)
-    return label_view(sight, scene.sensor.camera, pose, view, Focus(1, 1, 0), rgb)
+    labels = Labeller(sight)(scene.sensor.camera, pose, view, None, rgb)
+    return as_a_person_marks(list(labels.values()))
 
 
 def correct(folder: Path, views: Path) -> None:

@@ -15,11 +15,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     instead("--world-only", action="store_true", help="write the SDF world and its meshes instead")
     instead("--images", type=int, metavar="N", help="write N labelled training images instead")
     add = parser.add_argument
-    add("--close-ups", action="store_true", help="make each of --images a sheet of eight shoots")
+    add("--stream", action="store_true", help="write --images one by one, for `train --stream`")
+    add("--workers", type=int, default=0, metavar="N", help="that render them (default: all cores)")
     add(
-        "--surfaces", type=Path, metavar="DIR", help="a data set that lends real leaves to --images"
+        "--surfaces",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a data set that lends real leaves and backdrops to --images",
     )
-    add("--corrections", type=Path, metavar="JSON", help="repairs to that data set's labels")
+    add("--corrections", type=Path, metavar="JSON", help="repairs to the first such set's labels")
     add_flags(parser, Scenario, "scenario")
 
 
@@ -28,11 +34,13 @@ def run(arguments: Namespace) -> None:
         from tea_perception.labels.corrections import apply_corrections
         from tea_perception.labels.data_sets import read_split
         from tea_perception.simulation import recording
-        from tea_perception.simulation.rendering import training_images
+        from tea_perception.simulation.training import writing
+        from tea_perception.simulation.training.cuttings import Cuttings
+        from tea_perception.simulation.training.photographing import Kind
 
     scenario = Scenario(**given(arguments, Scenario))
-    if (arguments.surfaces or arguments.close_ups) and arguments.images is None:
-        raise InputError("each of --surfaces and --close-ups needs --images")
+    if (arguments.surfaces or arguments.stream or arguments.workers) and arguments.images is None:
+        raise InputError("each of --surfaces, --stream and --workers needs --images")
     if arguments.corrections and not arguments.surfaces:
         raise InputError("--corrections repairs the labels of --surfaces, which is not given")
     if scenario.motion != "pass" and arguments.speed is not None:
@@ -42,14 +50,13 @@ def run(arguments: Namespace) -> None:
             raise InputError(
                 "--images draws its own views, and takes only --seed, --cultivar and --sensor"
             )
-        real = read_split(arguments.surfaces, "train") if arguments.surfaces else []
+        real = [read_split(folder, "train") for folder in arguments.surfaces]
         if arguments.corrections:
-            real = apply_corrections(arguments.corrections, real)
+            real[0] = apply_corrections(arguments.corrections, real[0])
         sensor = SENSORS[scenario.sensor] if "sensor" in given(arguments, Scenario) else None
-        kind = training_images.Kind(scenario.cultivar, sensor, arguments.close_ups)
-        training_images.write_training_images(
-            arguments.out, arguments.images, scenario.seed, kind, real
-        )
+        kind, cuttings = Kind(scenario.cultivar, sensor), Cuttings.of(*real)
+        write = writing.write_stream if arguments.stream else writing.write_data_set
+        write(arguments.out, arguments.images, scenario.seed, kind, cuttings, arguments.workers)
     elif arguments.world_only:
         recording.export_world(arguments.out, scenario)
     else:

@@ -13,7 +13,15 @@ from tea_perception.training.recipe import Recipe
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--data", type=Path, action="append", default=[], metavar="DIR", help="a labelled data set")
-    add("--share", type=float, nargs="+", help="the weight of each --data (default: equal)")
+    add(
+        "--stream",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder that `simulate --stream` fills",
+    )
+    add("--share", type=float, nargs="+", help="weights of --data, then --stream (default: equal)")
     add(
         "--background",
         type=Path,
@@ -37,12 +45,16 @@ def run(arguments: Namespace) -> None:
         from tea_perception.training import loop, planning
 
     if arguments.resume:
-        if arguments.data or arguments.network or given(arguments, Recipe):
+        if arguments.data or arguments.stream or arguments.network or given(arguments, Recipe):
             raise InputError("--resume keeps the run's own data and recipe, and takes no others")
         model = loop.resume(arguments.resume)
     else:
         sources = planning.weigh_sources(
-            arguments.data, arguments.share, arguments.background, arguments.corrections
+            arguments.data,
+            arguments.stream,
+            arguments.share,
+            arguments.background,
+            arguments.corrections,
         )
         start = arguments.network, arguments.preset, arguments.initial
         plan, info = planning.plan_run(sources, *start, given(arguments, Recipe))

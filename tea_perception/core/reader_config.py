@@ -11,7 +11,7 @@ class Window:
     size_xy: tuple[int, int] = (96, 160)
     node_xy: tuple[float, float] = (48.0, 80.0)
     """Where the first leaf's node is expected. The tip is straight above it."""
-    span_px: float = 52.0
+    span_px: float = 56.0
     """From that node to the tip."""
 
     def __post_init__(self) -> None:
@@ -21,9 +21,9 @@ class Window:
 
 @dataclass(frozen=True)
 class ReaderConfig:
-    channels: tuple[int, int, int, int] = (16, 48, 96, 160)
+    channels: tuple[int, int, int, int] = (32, 48, 96, 128)
     """At strides 2, 4, 8 and 16."""
-    blocks: tuple[int, int] = (1, 3)
+    blocks: tuple[int, int] = (2, 3)
     """Residual blocks at strides 8 and 16."""
     window: Window = field(default_factory=Window)
 
@@ -35,10 +35,9 @@ class ReaderConfig:
 
     @classmethod
     def from_dict(cls, stored: dict[str, Any]) -> "ReaderConfig":
-        def tupled(values: dict[str, Any]) -> dict[str, Any]:
-            return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-
-        return cls(**tupled(stored) | {"window": Window(**tupled(stored["window"]))})
+        size_xy, node_xy, span_px = (stored["window"][k] for k in ("size_xy", "node_xy", "span_px"))
+        window = Window(tuple(size_xy), tuple(node_xy), span_px)
+        return cls(tuple(stored["channels"]), tuple(stored["blocks"]), window)
 
     def describe(self) -> str:
         width, height = self.window.size_xy

@@ -1,5 +1,6 @@
 """The shoots found in one image."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -54,6 +55,17 @@ class Shoots:
     @classmethod
     def empty(cls) -> "Shoots":
         return cls(np.empty((0, 4)), np.empty(0), np.empty((0, len(GRADES))))
+
+    @classmethod
+    def join(cls, parts: Sequence["Shoots"]) -> "Shoots":
+        """Each part has its own mask, so the whole has none."""
+        keypoints = [part.keypoints for part in parts if part.keypoints is not None]
+        return cls(
+            np.concatenate([part.xyxy for part in parts]),
+            np.concatenate([part.score for part in parts]),
+            np.concatenate([part.grade_probabilities for part in parts]),
+            Keypoints.join(keypoints) if keypoints else None,
+        )
 
     def __len__(self) -> int:
         return len(self.score)

@@ -8,7 +8,7 @@ import numpy as np
 from tea_perception.core.arrays import Bools, Floats, Ints, Pixels
 from tea_perception.core.boxes import box_area, box_overlap, long_side
 from tea_perception.detection.detector import Detector
-from tea_perception.detection.shoots import Keypoints, Shoots
+from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.suppression import best_of_each
 
 TILE_ABOVE_PX = 2048
@@ -34,7 +34,7 @@ def detect_photograph(detector: Detector, rgb: Pixels, threshold: float = 0.0) -
         window = np.array([x, y, x + tile.shape[1], y + tile.shape[0]])
         seams = window != (0, 0, width, height)
         parts.append(shoots[~((np.abs(shoots.xyxy - window) < _EDGE_PX) & seams).any(1)])
-    shoots = _joined(parts)
+    shoots = Shoots.join(parts)
     source = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     kept = best_of_each(shoots.xyxy, shoots.score, 0.0)
     return shoots[kept[~_is_part(shoots.xyxy[kept], source[kept])]]
@@ -59,13 +59,3 @@ def _shifted(shoots: Shoots, x: int, y: int) -> Shoots:
     if points is not None:
         points = replace(points, xy=points.xy + np.array([x, y]))
     return replace(shoots, xyxy=shoots.xyxy + np.array([x, y, x, y]), keypoints=points)
-
-
-def _joined(parts: list[Shoots]) -> Shoots:
-    keypoints = [part.keypoints for part in parts if part.keypoints is not None]
-    return Shoots(
-        np.concatenate([part.xyxy for part in parts]),
-        np.concatenate([part.score for part in parts]),
-        np.concatenate([part.grade_probabilities for part in parts]),
-        Keypoints.join(keypoints) if keypoints else None,
-    )

@@ -21,6 +21,10 @@ Versions = dict[Path, Sequence[Label]]
 """An image's labels, by the file that gives them."""
 
 
+class Unlabelled(InputError):
+    """A split has images, and no label on any."""
+
+
 def read_split(folder: Path, split: str, named: Namer = grade_named) -> list[LabelledImage]:
     """Read `train`, `val` or `test`. A folder that is not split gives all of its images."""
     everything, config, files = _all_images(folder), yolo.Config(folder), LabelFiles()
@@ -48,7 +52,7 @@ def read_split(folder: Path, split: str, named: Namer = grade_named) -> list[Lab
     if not images:
         raise InputError(f"the {split} split of {folder} has no images")
     if not any(image.labels for image in images):
-        raise InputError(f"found no YOLO, VOC, COCO or LabelMe labels for {split} in {folder}")
+        raise Unlabelled(f"found no YOLO, VOC, COCO or LabelMe labels for {split} in {folder}")
     return images
 
 

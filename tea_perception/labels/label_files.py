@@ -17,6 +17,7 @@ from tea_perception.labels.formats import labelme, voc, yolo
 from tea_perception.labels.formats.text import read_text
 from tea_perception.labels.labelled import Label
 
+VERDICTS = "verdicts.json"
 SAME_BOX_PX = 1.5
 """Converting labels to another format rounds them by up to this much."""
 _SUFFIXES = (".json", ".xml", ".txt")
@@ -52,7 +53,7 @@ class LabelFiles:
             for folder in {folder for image in bare for folder in self._folders_for(image.parent)}
             for name, (path, *_) in self._listing(folder).items()
             if name.endswith(_SUFFIXES) and not name.startswith(".")
-            if name not in yolo.CLASS_FILES and folded(path.stem) not in known
+            if name not in (*yolo.CLASS_FILES, VERDICTS) and folded(path.stem) not in known
         ]
         if strays:
             _log.warning(

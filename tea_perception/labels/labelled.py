@@ -25,6 +25,12 @@ class Label:
     """How much of it shows. With 0 it is taught neither as a target nor as background."""
     crowd: bool = False
     """A region with many that were not labelled one by one. Nothing in it is scored."""
+    chance: float = 1.0
+    """How surely the picture shows a shoot here. A teacher's labels and hidden buds have less."""
+    boxed: bool = True
+    """False where `xyxy` is only drawn round the points."""
+    graded: bool = True
+    """False where `category` is only a guess."""
 
     @classmethod
     def from_outline(cls, category: int, polygon: Floats) -> "Label":
@@ -47,9 +53,22 @@ class Label:
 
 
 @dataclass(frozen=True)
+class FalseFind:
+    """A place that a model took for a shoot, and that is none."""
+
+    ends_xy: Floats
+    """(2, 2): what it took for the tip and the first node."""
+    weight: float = 1.0
+    """How much there is to learn from it."""
+
+
+@dataclass(frozen=True)
 class LabelledImage:
     path: Path
     labels: tuple[Label, ...]
+    false_finds: tuple[FalseFind, ...] = ()
+    complete: bool = True
+    """Whether all that has no label is background. If not, only the false finds are."""
 
 
 def _bounds(points_xy: Floats) -> Floats:

@@ -60,7 +60,10 @@ class ModelInfo:
             f"input {self.input_size} px, threshold {self.threshold:g}",
         ]
         for run in self.provenance:
-            data = ", ".join(f"{part['name']} ({part['images']} images)" for part in run["data"])
+            sizes = [
+                "rendered" if p.get("stream") else f"{p['images']} images" for p in run["data"]
+            ]
+            data = ", ".join(f"{p['name']} ({n})" for p, n in zip(run["data"], sizes, strict=True))
             lines.append(f"trained for {run.get('steps_done', 0)} steps on {data}")
         if self.calibration:
             lines.append(f"calibrated on {self.calibrated_on}")

@@ -13,9 +13,6 @@ from tea_perception.models.backends import Graph
 from tea_perception.reading.keypoints import Keypoints
 from tea_perception.reading.window import WindowCodec
 
-_BATCH = 8
-"""Windows a run: so few stay in the CPU's cache."""
-
 
 @dataclass(frozen=True)
 class Readings(Rows):
@@ -35,8 +32,9 @@ class Readings(Rows):
 
 
 class Reader:
-    def __init__(self, graph: Graph, window: Window, threads: int = 1) -> None:
-        self._graph, self.codec = graph, WindowCodec(window)
+    def __init__(self, graph: Graph, window: Window, threads: int = 1, batch: int = 8) -> None:
+        """`batch` windows go through the network at once. So few stay in a CPU's cache."""
+        self._graph, self.codec, self._batch = graph, WindowCodec(window), batch
         # The reader's layers are too small to share, so each thread takes its own windows.
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
 
@@ -50,11 +48,11 @@ class Reader:
         matrices = self.codec.place(ends_xy, least_px)
 
         def run(first: int) -> NamedArrays:
-            rows = range(first, min(first + _BATCH, len(images)))
+            rows = range(first, min(first + self._batch, len(images)))
             windows = [self.codec.cut(images[row], matrices[row]) for row in rows]
             return self._graph.run({"rgb": np.stack(windows)})
 
-        runs = list(self._map(run, range(0, len(images), _BATCH)))
+        runs = list(self._map(run, range(0, len(images), self._batch)))
         read = {name: np.concatenate([run[name] for run in runs]).astype(float) for name in runs[0]}
         points = self.codec.decode(
             read["keypoints_xyz"], read["visible"], read["spread_px"], matrices

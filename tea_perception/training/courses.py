@@ -5,19 +5,23 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 from torch import Tensor, nn
 
 from tea_perception.core.errors import InputError
+from tea_perception.models.catalogue import Task
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.networks.losses.targets import Raw
 from tea_perception.networks.network import Network
-from tea_perception.training.lessons import CropLesson, Lesson
-from tea_perception.training.photographs import load_photographs
-from tea_perception.training.plan import Plan
-from tea_perception.training.proposals import proposals_for
+from tea_perception.training.lessons import Crops, DiseaseLesson, Lesson, ReaderLesson, ShootLesson
+from tea_perception.training.plan import Plan, Source
 from tea_perception.training.run_folder import PROPOSALS
-from tea_perception.training.tasks import TEACHINGS, Splits
-from tea_perception.training.windows import WindowCropper
+from tea_perception.training.samples.bank import Bank, most_px
+from tea_perception.training.samples.feeds import DataSetFeed, Feed, StreamFeed
+from tea_perception.training.samples.lesion_crops import Cropper, WholeViews
+from tea_perception.training.samples.photographs import load_photographs
+from tea_perception.training.samples.proposals import NO_PROPOSALS, Proposals, proposals_for
+from tea_perception.training.tasks import Splits
 
 
 @dataclass(frozen=True)
@@ -34,21 +38,47 @@ class Course:
         return network
 
 
-def courses_of(plan: Plan, info: ModelInfo, splits: Splits, folder: Path) -> list[Course]:
-    recipe, teaching = plan.recipe, TEACHINGS[info.task]
-    weights = np.array([source.share for source in plan.sources])
-    shares = (weights / weights.sum()).tolist()
-    sets = load_photographs(splits, recipe.input_size, teaching.tiled)
-    courses = []
-    if recipe.batch:
-        courses.append(Course("", teaching.lesson(sets, shares, recipe), recipe.batch))
-    if recipe.windows and info.reader:
-        proposals = proposals_for(splits, plan.initial, folder / PROPOSALS)
-        lesson = CropLesson(WindowCropper(sets, shares, proposals), recipe)
-        courses.append(Course("reader", lesson, recipe.windows))
-    if not courses:
+def courses_of(
+    plan: Plan, info: ModelInfo, splits: Splits, folder: Path, device: torch.device
+) -> list[Course]:
+    recipe, reader = plan.recipe, info.reader if plan.recipe.windows else None
+    if not recipe.batch and not reader:
         raise InputError("--batch 0 trains only a close reader, which needs --windows and --reader")
+    if info.task is not Task.GRADING:
+        sets, shares = load_photographs(splits, recipe.input_size), _shares(plan.sources)
+        crops: Crops = WholeViews(sets, shares, recipe.crop)
+        if info.task is Task.DETECTION:
+            crops = Cropper(sets, shares, recipe.crop, recipe.mosaic, recipe.paste)
+        return [Course("", DiseaseLesson(crops, recipe, device), recipe.batch)]
+    proposals = (
+        proposals_for(splits, plan.initial, folder / PROPOSALS, device.type) if reader else []
+    )
+    bank = bank_of(plan.sources, splits, device, proposals)
+    courses = [Course("", ShootLesson(bank, recipe), recipe.batch)] if recipe.batch else []
+    if reader:
+        courses.append(Course("reader", ReaderLesson(bank, reader.window), recipe.windows))
     return courses
+
+
+def bank_of(
+    sources: Sequence[Source],
+    splits: Splits,
+    device: torch.device,
+    proposals: Sequence[Proposals] = (),
+) -> Bank:
+    room_px, found = most_px(device), proposals or [NO_PROPOSALS] * len(splits)
+    feeds: list[Feed] = [
+        StreamFeed(Path(source.folder), room_px)
+        if source.stream
+        else DataSetFeed(split, own, room_px)
+        for source, split, own in zip(sources, splits, found, strict=True)
+    ]
+    return Bank(feeds, _shares(sources), device)
+
+
+def _shares(sources: Sequence[Source]) -> list[float]:
+    weights = np.array([source.share for source in sources])
+    return list(weights / weights.sum())
 
 
 class Pupils(nn.Module):
@@ -62,6 +92,6 @@ class Pupils(nn.Module):
         if model.reader:
             model.reader.requires_grad_("reader" in parts)
 
-    def forward(self, inputs: Sequence[tuple[Tensor, ...]]) -> list[Raw]:
+    def forward(self, inputs: Sequence[Tensor]) -> list[Raw]:
         pairs = zip(self._courses, inputs, strict=True)
-        return [course.network_in(self.model)(*own) for course, own in pairs]
+        return [course.network_in(self.model)(own) for course, own in pairs]

@@ -2,6 +2,7 @@
 
 import copy
 import signal
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -28,7 +29,8 @@ from tea_perception.training.run_folder import MODEL, Checkpoint, new_folder
 from tea_perception.training.tasks import TEACHINGS
 from tea_perception.training.team import Team, joined
 
-CHECKPOINT_STEPS = 100
+REPORT_STEPS = 20
+CHECKPOINT_S = 30
 AVERAGE_DECAY = 0.998
 _LESSON = "box_loss"
 """The name of the lesson's state in a checkpoint."""
@@ -41,10 +43,16 @@ def start(folder: Path | None, plan: Plan, info: ModelInfo) -> Path:
     network = load_network(Path(plan.initial))[0] if plan.initial else build_network(info)
     splits = [source.read(info) for source in plan.sources]
     plan = replace(plan, recipe=replace(recipe, steps=recipe.steps_for(sum(map(len, splits)))))
+    untaught = set(info.trained_heads) - TEACHINGS[info.task].heads(splits)
     if recipe.reader:
+        if "keypoints" in untaught:
+            raise InputError(
+                "a new reader must learn the depth of keypoints, which only simulated images have. "
+                "Add some with --data or --stream, or leave out --reader."
+            )
         network.reader = CloseReader(ReaderConfig.of_width(recipe.reader))
     parts = dict.fromkeys(("network", "average"), network.state_dict())
-    if set(info.trained_heads) - TEACHINGS[info.task].heads(splits):
+    if untaught:
         parts["memory"] = network.state_dict()
     first = Checkpoint(plan, plan.info_after(info, splits), 0, parts | {"optimiser": {}})
     with joined() as team:
@@ -65,20 +73,29 @@ class _Run:
     ) -> None:
         self.folder, self.team, self.device = folder, team, team.device
         self.plan, self.info, self.step = checkpoint.plan, checkpoint.info, checkpoint.step
-        recipe = self.plan.recipe
+        recipe, self.seconds = self.plan.recipe, checkpoint.seconds
+        if recipe.minutes and team.size > 1:
+            raise InputError("processes must agree on their last step; give --steps, not --minutes")
         for source, split in zip(self.plan.sources, splits, strict=True):
-            if team.leads:
+            if team.leads and not source.stream:
                 print(f"{source.folder}: {describe(split, self.info.classes)}", flush=True)
         blank = build_network(self.info).to(self.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.networks: dict[str, Network] = {}
         for name in checkpoint.parts.keys() - {"optimiser", _LESSON}:
             self.networks[name] = copy.deepcopy(blank).train(name == "network")
             self.networks[name].load_state_dict(checkpoint.parts[name])
-        self.courses = courses_of(self.plan, self.info, splits, folder)
+        self.courses = courses_of(self.plan, self.info, splits, folder, self.device)
         for samples in (course.samples for course in self.courses):
             if samples % team.size:
                 raise InputError(f"batch {samples} does not divide among {team.size} processes")
         self.pupils = {name: Pupils(model, self.courses) for name, model in self.networks.items()}
+        self._parameters: list[Tensor] = [
+            p for p in self.networks["network"].parameters() if p.requires_grad
+        ]
+        self._floats = {
+            name: [x for x in network.state_dict().values() if x.is_floating_point()]
+            for name, network in self.networks.items()
+        }
         self.optimiser = Optimiser(self.networks["network"], recipe)
         self.optimiser.restore(checkpoint.parts["optimiser"])
         # The reader's lesson carries nothing from step to step.
@@ -88,21 +105,28 @@ class _Run:
     def train(self) -> Path:
         recipe, team = self.plan.recipe, self.team
         network = team.share(self.pupils["network"])
-        losses: dict[str, float] = {}
+        torch.backends.cudnn.benchmark = True
         self._save()
-        bar = tqdm(total=recipe.steps, initial=self.step, mininterval=1, disable=not team.leads)
+        total = None if recipe.minutes else recipe.steps
+        bar = tqdm(total=total, initial=self.step, mininterval=1, disable=not team.leads)
+        recent: list[Tensor] = []
+        started, saved_s = time.monotonic() - self.seconds, self.seconds
         with bar, _deferred_signals() as interruptions:
-            while self.step < recipe.steps and not interruptions:
+            while self._progress < 1 and not interruptions:
                 terms = self._losses(network)
-                self._learn(torch.stack(list(terms.values())).sum())
-                for name, term in terms.items():
-                    losses[name] = 0.99 * losses.get(name, term.item()) + 0.01 * term.item()
-                bar.set_postfix(losses, refresh=False)
+                recent.append(torch.stack(list(terms.values())))
+                self._learn(recent[-1].sum())
+                recent[-1], self.seconds = recent[-1].detach(), time.monotonic() - started
                 bar.update()
-                if self.step % CHECKPOINT_STEPS == 0:
-                    self._save()
+                # Reading a loss waits for the GPU, so it is not done at every step.
+                if len(recent) == REPORT_STEPS:
+                    means, recent = torch.stack(recent).mean(0).tolist(), []
+                    bar.set_postfix(dict(zip(terms, means, strict=True)), refresh=False)
+                    if self.seconds > saved_s + CHECKPOINT_S or not np.isfinite(means).all():
+                        self._save()
+                        saved_s = self.seconds
             self._save()
-        if self.step < recipe.steps:
+        if self._progress < 1:
             print(
                 f"saved step {self.step}; go on with: tea-perception train --resume {self.folder}"
             )
@@ -127,35 +151,36 @@ class _Run:
             terms |= course.lesson.losses(course.network_in(own), raw, wanted, former)
         return terms
 
-    def _batch(self, course: Course) -> tuple[tuple[Tensor, ...], Any]:
+    def _batch(self, course: Course) -> tuple[Tensor, Any]:
         # Seeding by step makes a resumed run see the samples that it would have seen.
-        rngs = [
-            np.random.default_rng([self.plan.recipe.seed, self.step, index])
-            for index in range(self.team.rank, course.samples, self.team.size)
-        ]
-        return course.lesson.batch(rngs, self.device)
+        rng = np.random.default_rng([self.plan.recipe.seed, self.step, self.team.rank])
+        return course.lesson.batch(self.step, course.samples // self.team.size, rng)
+
+    @property
+    def _progress(self) -> float:
+        return self.plan.recipe.progress_at(self.step, self.seconds)
 
     def _learn(self, loss: Tensor) -> None:
         network = self.networks["network"]
-        network.zero_grad()
+        for parameter in self._parameters:
+            parameter.grad = None
         loss.backward()
-        if not nn.utils.clip_grad_norm_(network.parameters(), 20.0).isfinite():
-            raise InputError(f"training diverged at step {self.step}; lower --learning-rate")
-        self.optimiser.step(self.plan.recipe.rate_at(self.step))
+        nn.utils.clip_grad_norm_(self._parameters, 20.0)
+        self.optimiser.step(self.plan.recipe.rate_at(self.step, self._progress))
         self.step += 1
-        network.anneal(self.step / self.plan.recipe.steps)
+        network.anneal(self._progress)
         self.team.agree(self.state.buffers())
-        decay, current = min(AVERAGE_DECAY, self.step / (self.step + 10)), network.state_dict()
-        for name, mean in self.networks["average"].state_dict().items():
-            if mean.is_floating_point():
-                mean.lerp_(current[name], 1 - decay)
+        decay = min(AVERAGE_DECAY, self.step / (self.step + 10))
+        torch._foreach_lerp_(self._floats["average"], self._floats["network"], 1 - decay)
 
     def _save(self) -> None:
+        if not torch.stack(torch._foreach_norm(self._parameters)).isfinite().all():
+            raise InputError(f"training diverged by step {self.step}; lower --learning-rate")
         if self.team.leads:
             parts = {name: network.state_dict() for name, network in self.networks.items()}
             parts["optimiser"] = self.optimiser.state()
             parts[_LESSON] = self.state.state_dict()
-            Checkpoint(self.plan, self.info, self.step, parts).write(self.folder)
+            Checkpoint(self.plan, self.info, self.step, parts, self.seconds).write(self.folder)
 
 
 @contextmanager

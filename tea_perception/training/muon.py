@@ -1,8 +1,10 @@
 """Muon (Jordan et al. 2024): momentum, made orthogonal.
 
-torch's own always works in bfloat16, which takes seconds a step on a CPU that has none.
+torch's own always works in bfloat16, which takes seconds a step on a CPU that has none. It also
+takes one matrix at a time, which leaves a GPU waiting.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 import torch
@@ -21,23 +23,32 @@ class Muon(torch.optim.Optimizer):
     @torch.no_grad()
     def step(self) -> None:  # type: ignore[override]
         (group,) = self.param_groups
-        for matrix in group["params"]:
-            momentum = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
-            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
-            update = _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
-            matrix.mul_(1 - group["lr"] * group["weight_decay"])
-            matrix.sub_(update, alpha=group["lr"] * 0.2 * max(matrix.shape) ** 0.5)
+        matrices, rate = group["params"], group["lr"]
+        for matrix in (matrix for matrix in matrices if not self.state[matrix]):
+            self.state[matrix]["momentum_buffer"] = torch.zeros_like(matrix)
+        momenta = [self.state[matrix]["momentum_buffer"] for matrix in matrices]
+        gradients = [matrix.grad for matrix in matrices]
+        torch._foreach_lerp_(momenta, gradients, 1 - _MOMENTUM)
+        ahead = torch._foreach_lerp(gradients, momenta, _MOMENTUM)
+        torch._foreach_mul_(matrices, 1 - rate * group["weight_decay"])
+        alike = defaultdict(list)
+        for row, matrix in enumerate(matrices):
+            alike[matrix.shape].append(row)
+        for shape, rows in alike.items():
+            updates = _orthogonal(torch.stack([ahead[row] for row in rows])).unbind()
+            step = rate * 0.2 * max(shape) ** 0.5
+            torch._foreach_sub_([matrices[row] for row in rows], updates, alpha=step)
 
 
-def _orthogonal(matrix: Tensor) -> Tensor:
-    """Return the matrix with each of its singular values brought near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonal(matrix.T).T
+def _orthogonal(matrices: Tensor) -> Tensor:
+    """Return (N, rows, columns) matrices with each singular value brought near 1."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return _orthogonal(matrices.mT).mT.contiguous()
     a, b, c = _NEWTON_SCHULZ
-    x = matrix / matrix.norm().clamp(min=1e-7)
+    x = matrices / matrices.norm(dim=(1, 2), keepdim=True).clamp(min=1e-7)
     if x.is_cuda or torch.cpu._is_avx512_bf16_supported():
         x = x.bfloat16()
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
-    return x.to(matrix.dtype)
+        gram = torch.bmm(x, x.mT)
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+    return x.to(matrices.dtype)

@@ -19,15 +19,22 @@ BACKGROUND_SHARE = 0.05
 
 
 def weigh_sources(
-    data: list[Path], shares: list[float] | None, backgrounds: list[Path], corrections: Path | None
+    data: list[Path],
+    streams: list[Path],
+    shares: list[float] | None,
+    backgrounds: list[Path],
+    corrections: Path | None,
 ) -> tuple[Source, ...]:
     """Give the backgrounds a small fixed part of the crops. Corrections are for the first set."""
-    if not data:
+    if not data and (corrections or not streams):
         raise InputError("name a data set with --data DIR")
-    shares = shares or [1.0] * len(data)
-    if len(shares) != len(data) or not all(0 < share < math.inf for share in shares):
-        raise InputError(f"--share needs {len(data)} numbers above 0, one for each --data")
-    sources = [Source(str(d.resolve()), share) for d, share in zip(data, shares, strict=True)]
+    folders = [str(folder.resolve()) for folder in (*data, *streams)]
+    shares = shares or [1.0] * len(folders)
+    if len(shares) != len(folders) or not all(0 < share < math.inf for share in shares):
+        raise InputError(
+            f"--share needs {len(folders)} numbers above 0, one for each --data and then --stream"
+        )
+    sources = [Source(f, shares[n], stream=n >= len(data)) for n, f in enumerate(folders)]
     if corrections:
         sources[0] = replace(sources[0], corrections=str(corrections.resolve()))
     for folder in backgrounds:

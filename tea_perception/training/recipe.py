@@ -20,6 +20,7 @@ class Recipe:
 
     steps: int = option(1000, "Optimiser steps.", 1, 10**8)
     epochs: int = option(0, "Crops for each training image, in place of steps.", 0, 10**6)
+    minutes: float = option(0.0, "Time to train for, in place of steps.", 0, 10**6)
     batch: int = option(24, "Crops a step. 0 trains the close reader alone.", 0, 1024)
     windows: int = option(48, "The close reader's windows a step. 0 leaves it as it is.", 0, 4096)
     crop: int = option(288, "Side of a training crop in pixels, a multiple of 32.", 96, 4096)
@@ -28,7 +29,7 @@ class Recipe:
         "muon", "Muon takes the kernels only.", choices=("muon", "sgd", "adamw")
     )
     learning_rate: float = option(0.0007, "Peak learning rate.", 0, 1)
-    cooling: float = option(0.6, "Last share of the steps, over which the rate falls.", 0, 1)
+    cooling: float = option(0.6, "Last share of the run, over which the rate falls.", 0, 1)
     weight_decay: float = option(0.05, "Weight decay of the kernels.", 0, 1)
     mosaic: float = option(0.3, "Share of crops made from four images.", 0, 1)
     paste: float = option(0.4, "Share of crops that get outlined objects from other images.", 0, 1)
@@ -50,10 +51,14 @@ class Recipe:
     def steps_for(self, images: int) -> int:
         return math.ceil(self.epochs * images / (self.batch or self.windows)) or self.steps
 
-    def rate_at(self, step: int) -> float:
+    def progress_at(self, step: int, seconds: float) -> float:
+        """Return the share of the run that is done."""
+        return min(seconds / 60 / self.minutes if self.minutes else step / self.steps, 1)
+
+    def rate_at(self, step: int, progress: float) -> float:
         """Warm up, hold, then fall linearly to nearly nothing at the end."""
-        warm_up = (step + 1) / min(200, self.steps / 10 + 1)
-        cooled = 0.02 + (1 - step / self.steps) / self.cooling if self.cooling else 1
+        warm_up = (step + 1) / (200 if self.minutes else min(200, self.steps / 10 + 1))
+        cooled = 0.02 + (1 - progress) / self.cooling if self.cooling else 1
         return self.learning_rate * min(warm_up, 1, cooled)
 
 

@@ -25,9 +25,12 @@ class Checkpoint:
     step: int
     parts: dict[str, dict[str, Tensor]]
     """The state of `network`, `average`, `optimiser` and, if any, `memory` and `box_loss`."""
+    seconds: float = 0.0
+    """Spent on its steps so far."""
 
     def write(self, folder: Path) -> None:
         run = {"version": CHECKPOINT_VERSION, "step": self.step, "plan": asdict(self.plan)}
+        run["seconds"] = self.seconds
         write_tensors(
             folder / CHECKPOINT,
             {f"{name}/{k}": v for name, part in self.parts.items() for k, v in part.items()},
@@ -49,7 +52,9 @@ class Checkpoint:
         for key, tensor in tensors.items():
             name, _, rest = key.partition("/")
             parts.setdefault(name, {})[rest] = tensor
-        return cls(Plan.from_dict(saved["plan"]), info, saved["step"], parts)
+        return cls(
+            Plan.from_dict(saved["plan"]), info, saved["step"], parts, saved.get("seconds", 0)
+        )
 
 
 def new_folder(wanted: Path | None) -> Path:

@@ -7,20 +7,23 @@ pytest.importorskip("embreex")
 
 from support.commands import refusal, run
 from tea_perception import InputError
-from tea_perception.frames.image_files import write_rgb
+from tea_perception.frames.image_files import upright_size, write_rgb
 from tea_perception.labels.data_sets import read_split
 from tea_perception.labels.labelled import Label, LabelledImage
+from tea_perception.labels.marks import Marks
+from tea_perception.labels.pictures import Picture, pictures_in
+from tea_perception.labels.sites import NO_LABEL
 from tea_perception.simulation.plant.canopy import ROW_LENGTH_M, ROW_WIDTH_M
 from tea_perception.simulation.plant.plant import grow, grow_stretch
 from tea_perception.simulation.plant.texture import TILE_XY
 from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED, Variety
-from tea_perception.simulation.rendering.cuttings import Cuttings
-from tea_perception.simulation.rendering.labelling import legible
 from tea_perception.simulation.rendering.sight import Sight
-from tea_perception.simulation.rendering.views import SIZE_XY
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.sensor import SENSORS, degrade
+from tea_perception.simulation.training.cuttings import Cuttings
+from tea_perception.simulation.training.gardens import harvested
+from tea_perception.simulation.training.labelling import legible
 
 
 @pytest.mark.parametrize("seed", [0, 1, 2])
@@ -56,9 +59,7 @@ def test_the_sensor_loses_most_of_a_thin_stem():
     assert np.mean(np.abs(depth[:, 640:644] - 0.3) < 0.005) < 0.3
 
 
-@pytest.mark.parametrize(
-    "views", [(10,), (2, "--sensor", "d405"), (4, "--close-ups")], ids=["any", "sensor", "close"]
-)
+@pytest.mark.parametrize("views", [(10,), (2, "--sensor", "d405")], ids=["any", "sensor"])
 def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_path, views):
     run("simulate", tmp_path, "--images", *views)
     images = read_split(tmp_path, "train")
@@ -69,8 +70,35 @@ def test_training_images_have_whole_labels_and_seeds_that_no_recording_can(tmp_p
     assert len(clear) > 10
     for label in clear:
         # A box ends at the picture's edge, and a thin tip may reach past it.
-        points = label.keypoints[: label.category + 2, :2].clip(0, SIZE_XY)
+        points = label.keypoints[label.keypoints[:, 3] > 0, :2].clip(
+            0, upright_size(images[0].path)
+        )
         assert np.all((points > label.xyxy[:2] - 6) & (points < label.xyxy[2:] + 6))
+
+
+def test_a_stream_has_hidden_shoots_and_decoys_and_grades_that_count_what_shows(tmp_path):
+    run("simulate", tmp_path, "--images", 2, "--stream", "--sensor", "d405")
+    pictures = [Picture.read(path) for path in pictures_in(tmp_path)]
+    marks = Marks.join([picture.marks for picture in pictures])
+    leaves, shows = np.isfinite(marks.keypoints[:, 2:, 0]).sum(1), marks.keypoints[..., 3] > 0
+    assert (marks.category <= leaves).all() and (marks.category < leaves).any()
+    assert (marks.category >= (shows[:, 2:] * (1, 2, 3)).max(1)).all()
+    assert (marks.chance == 0).any() and shows[marks.chance == 0, 1:3].mean() < 0.1
+    for picture in pictures:
+        x, y = picture.marks.keypoints[picture.marks.chance == 1, :2, :2].mean(1).astype(int).T
+        assert np.mean(picture.flags[y.clip(0, 719), x.clip(0, 1279)] > 0) > 0.7
+        assert 0.2 < np.mean(picture.sites.label == NO_LABEL) < 0.9
+
+
+def test_a_harvested_shoot_leaves_the_truth_and_a_stub_stays():
+    plant = grow_stretch(Variety.draw(rng := np.random.default_rng(0)), 0.2, rng)
+    left, taken = harvested(plant, 0.5, rng)
+    assert len(taken) > 5 and len(left.shoots) + len(taken) == len(plant.shoots)
+    assert set(left.mesh.shoot) == {-1, *range(len(left.shoots))}
+    standing = cKDTree(left.mesh.vertices)
+    assert standing.query(left.shoots.keypoints[:, 0])[0].max() < 0.001
+    assert np.median(standing.query(taken[:, 0])[0]) > 0.002
+    assert standing.query(plant.shoots.cut - 0.003 * plant.shoots.axis)[0].max() < 0.005
 
 
 def test_a_named_cultivar_changes_the_colour_of_a_row_and_not_its_shape():
@@ -97,7 +125,7 @@ def test_what_comes_off_with_a_shoot_runs_from_its_cut_to_its_tip(seed):
 
 def test_a_bud_is_legible_only_if_it_is_large_or_stands_out():
     rgb, x = np.full((100, 200, 3), 100, np.uint8), np.array([20, 60, 100, 140])
-    bud_px, levels = np.array([40, 40, 10, 10]), [130, 105, 130, 200]
+    bud_px, levels = np.array([40, 40, 10, 10]), [130, 105, 120, 200]
     for column, long, level in zip(x, bud_px, levels, strict=True):
         rgb[50 - long : 50, column - 1 : column + 2] = level
     tip, base = np.column_stack([x + 0.5, 50 - bud_px]), np.column_stack([x + 0.5, [50] * 4])

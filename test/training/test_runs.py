@@ -20,6 +20,7 @@ from support.commands import json_lines, refusal, run
 from support.recordings import PLAIN_ROW
 from tea_perception import Pipeline, Settings
 from tea_perception.cli import main
+from tea_perception.core.reader_config import ReaderConfig
 from tea_perception.detection.detector import Detector
 from tea_perception.evaluation.mistakes import pair_boxes
 from tea_perception.models.calibration import FIRST_CALIBRATION
@@ -118,13 +119,31 @@ def test_a_checkpoint_written_by_the_first_release_resumes(garden, tmp_path, mon
     assert resumed.parts["optimiser"]["adamw.0.step"] == 4
 
 
+@pytest.fixture(scope="module")
+def stream(tmp_path_factory):
+    pytest.importorskip("embreex")
+    run("simulate", folder := tmp_path_factory.mktemp("stream"), "--images", 2, "--stream")
+    return folder
+
+
+def test_a_new_reader_needs_simulated_images_and_a_new_calibration(
+    garden, stream, tmp_path, capsys
+):
+    words = "train", "--data", garden, "--minutes", 0.005, *BOTH, "--reader", 0.25
+    assert "simulated" in refusal(capsys, *words, "--out", tmp_path / "a")
+    run(*words, "--stream", stream, "--out", tmp_path / "b")
+    saved = Checkpoint.read(tmp_path / "b")
+    assert saved.seconds >= 0.3 and "memory" not in saved.parts
+    assert saved.info.calibration is None and saved.info.reader == ReaderConfig.of_width(0.25)
+
+
 @pytest.mark.parametrize("alone", ["reader", "detector"])
-def test_one_network_trains_and_the_other_stays_as_it_was(garden, tmp_path, alone):
-    run("train", "--data", garden, "--out", tmp_path / "a", "--steps", 1, *BOTH, "--reader", 0.25)
+def test_one_network_trains_and_the_other_stays_as_it_was(garden, stream, tmp_path, alone):
+    run("train", "--stream", stream, "--out", tmp_path / "a", "--steps", 1, *BOTH, "--reader", 0.25)
     first = tmp_path / "a" / "model.safetensors"
     resting = "--batch" if alone == "reader" else "--windows"
     words = "--from", first, "--steps", 2, *BOTH, resting, 0
-    run("train", "--data", garden, "--out", tmp_path / "b", *words)
+    run("train", "--data", garden, "--stream", stream, "--out", tmp_path / "b", *words)
     before, after = load_file(first), load_file(tmp_path / "b" / "model.safetensors")
     changed = {name.startswith("reader.") for name in before if (before[name] != after[name]).any()}
     assert changed == {alone == "reader"}

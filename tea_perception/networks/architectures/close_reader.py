@@ -5,11 +5,9 @@ from torch import Tensor, nn
 
 from tea_perception.core.grades import GRADES, KEYPOINTS
 from tea_perception.core.reader_config import ReaderConfig
-from tea_perception.networks.layers.blocks import Conv, standardise, upsample
+from tea_perception.networks.layers.blocks import Conv, constant, standardise, upsample
 from tea_perception.networks.layers.reading_head import MAPS, VERDICTS, cell_centres, decode
-from tea_perception.networks.losses.box_losses import BoxLoss
-from tea_perception.networks.losses.reading_loss import reading_loss
-from tea_perception.networks.losses.targets import Raw, Targets
+from tea_perception.networks.losses.targets import Raw
 from tea_perception.networks.network import Network
 
 
@@ -71,22 +69,13 @@ class CloseReader(Network):
         heat = maps[:, :, 0].detach().softmax(2)
         there = heat @ x4.flatten(2).transpose(1, 2)
         where = (
-            heat @ cell_centres(self.window, heat).T - heat.new_tensor(self.window.node_xy)
+            heat @ cell_centres(self.window, heat).T - constant(self.window.node_xy, heat)
         ) / 10
         sure = 10 * heat.square().sum(2).sqrt()
         seen = torch.cat([part.flatten(1) for part in (self.summary(x16), there, where, sure)], 1)
         return maps, self.verdicts(seen[..., None, None])
 
-    def losses(self, raw: Raw, targets: Targets, box_loss: BoxLoss) -> dict[str, Tensor]:
-        return reading_loss(self.window, raw, targets)
-
     def candidates(self, rgb: Tensor, *_: Tensor) -> tuple[Tensor, ...]:
         """Return a reading of each window."""
-        read = decode(self.window, *self(rgb))
-        return (
-            read.score_logit.sigmoid(),
-            read.grade_logits.softmax(1),
-            read.keypoints_xyz,
-            read.visible_logits.sigmoid(),
-            read.spread_px,
-        )
+        outputs = decode(self.window, *self(rgb)).outputs()
+        return tuple(outputs[name] for name in self.OUTPUTS)

@@ -1,5 +1,7 @@
 """Layers shared by the architectures."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -9,6 +11,11 @@ def standardise(rgb: Tensor) -> Tensor:
     """Map (B, H, W, 3) bytes to (B, 3, H, W) in which the grey of padding is 0."""
     # The cast comes first, because TensorRT can do nothing else with bytes.
     return (rgb.float().permute(0, 3, 1, 2) - 114.0) / 64.0
+
+
+def constant(values: Any, like: Tensor) -> Tensor:
+    """As `like.new_tensor`, which would wait for all the work that is queued on a GPU."""
+    return torch.tensor(values, dtype=like.dtype).to(like.device, non_blocking=True)
 
 
 def doubling(width: float, count: int) -> list[int]:

@@ -25,11 +25,24 @@ class Decoded(NamedTuple):
     visible_logits: Tensor  # (N, 5)
     spread_px: Tensor  # (N, 5)
 
+    def outputs(self) -> dict[str, Tensor]:
+        """Return what a back end gives, by name."""
+        return {
+            "score": self.score_logit.sigmoid(),
+            "grade_probabilities": self.grade_logits.softmax(1),
+            "keypoints_xyz": self.keypoints_xyz,
+            "visible": self.visible_logits.sigmoid(),
+            "spread_px": self.spread_px,
+        }
+
 
 def cell_centres(window: Window, like: Tensor) -> Tensor:
     """Return (2, cells): x and y."""
-    x, y = (torch.arange(MAP_STRIDE / 2, side, MAP_STRIDE).to(like) for side in window.size_xy)
-    return torch.stack(torch.meshgrid(x, y, indexing="xy")).flatten(1)
+    x, y = (
+        torch.arange(MAP_STRIDE / 2, side, MAP_STRIDE, device=like.device)
+        for side in window.size_xy
+    )
+    return torch.stack(torch.meshgrid(x, y, indexing="xy")).flatten(1).to(like)
 
 
 def votes(window: Window, maps: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from tea_perception.networks.layers.anchors import (
     by_cell,
 )
 from tea_perception.networks.layers.attention import Cbam
-from tea_perception.networks.layers.blocks import Conv, upsample
+from tea_perception.networks.layers.blocks import Conv, constant, upsample
 
 MASK_STRIDE = 2
 
@@ -49,11 +49,6 @@ class Head(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         return by_cell(self.out(self.hidden(self.attention(x))))
 
-    def grade_biases(self) -> Tensor:
-        """Return an (anchors, grades) view of the output's bias."""
-        assert self.out.bias is not None
-        return self.out.bias.data[:_BOX_CHANNELS].view(-1, _PER_ANCHOR)[:, 5:]
-
 
 class MaskHead(nn.Module):
     """Shoot-or-background logits at stride 2, computed at stride 4."""
@@ -78,15 +73,17 @@ def score_logits(raw: Tensor) -> Tensor:
 def all_boxes(raw: Tensor, grid: Tensor) -> Tensor:
     """Return (..., cells, anchors, 4) `xyxy`."""
     offsets = raw[..., :_BOX_CHANNELS].unflatten(-1, (-1, _PER_ANCHOR))
-    return anchor_boxes(offsets, grid[:, None], raw.new_tensor(ANCHOR_SHAPES))
+    return anchor_boxes(offsets, grid[:, None], constant(ANCHOR_SHAPES, raw))
 
 
 def decode(raw: Tensor, grid: Tensor, anchor: Tensor) -> Candidates:
     """Decode anchor number `anchor` (N,) of the cells `raw` (N, channels) at `grid` (N, 4)."""
-    own = raw.gather(1, anchor[:, None] * _PER_ANCHOR + torch.arange(_PER_ANCHOR).to(anchor))
+    own = raw.gather(
+        1, anchor[:, None] * _PER_ANCHOR + torch.arange(_PER_ANCHOR, device=raw.device)
+    )
     points = _points(raw)
     return Candidates(
-        xyxy=anchor_boxes(own, grid, raw.new_tensor(ANCHOR_SHAPES)[anchor]),
+        xyxy=anchor_boxes(own, grid, constant(ANCHOR_SHAPES, raw)[anchor]),
         grade_logits=own[:, 5:],
         keypoints_xyz=keypoints_at(raw, grid),
         visible_logits=points[..., 3],

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor
 
 from tea_perception.networks.layers.anchors import STRIDES
+from tea_perception.networks.layers.blocks import constant
 from tea_perception.networks.losses.box_losses import iou, nwd_iou_loss
-from tea_perception.networks.losses.targets import Targets
+from tea_perception.networks.losses.targets import Certainty, Targets
 
 ANCHORS_A_LABEL = 10
 SCRAP_SHARE = 0.35
@@ -22,8 +23,9 @@ class Aims(NamedTuple):
     xy: Tensor  # (N, 2) the point round which its anchors are sought
     xyxy: Tensor  # (N, 4) where a scrap excuses the score
     excuse: Tensor  # (N,) how far it does: from 0 to 1
-    trueness: Callable[[Tensor, Tensor], Tensor] | None = None
+    similarity: Callable[[Tensor, Tensor], Tensor] | None = None
     """Maps (L,) labels and (L, K) cells to how true their points are: 0 to 1, or NaN."""
+    certainty: Certainty | None = None
 
     @classmethod
     def at_centres(cls, targets: Targets) -> "Aims":
@@ -61,24 +63,32 @@ def assign(
     image = targets.image[labels, None].expand_as(cell)
     boxes = xyxy[image, cell, anchor]
     fit, worth = 1 - nwd_iou_loss(boxes, truth[:, None]), iou(boxes, truth[:, None])
-    if aims.trueness:
-        true = aims.trueness(labels, cell)
+    if aims.certainty:
+        fit = fit.where(aims.certainty.boxed[labels, None], 1)
+    if aims.similarity:
+        true = aims.similarity(labels, cell)
         fit = fit.where(true.isnan(), fit**0.25 * true**0.3)
         worth = worth.where(true.isnan(), true)
     alignment = logits[image, cell, anchor].sigmoid().sqrt() * fit**8
     alignment, best = alignment.topk(ANCHORS_A_LABEL, 1)
     best_worth = worth.gather(1, best).amax(1, keepdim=True)
-    quality = (alignment / (alignment[:, :1] + 1e-12) * best_worth.sqrt()).flatten()
+    chance = aims.certainty.chance[labels, None] if aims.certainty else 1
+    quality = (alignment / (alignment[:, :1] + 1e-12) * best_worth.sqrt() * chance).flatten()
 
     image, cell, anchor, fit = (x.gather(1, best).flatten() for x in (image, cell, anchor, fit))
     # An anchor that two labels want goes to the one that it fits better.
     slot = (image * len(grid) + cell) * anchors + anchor
     won = fit >= fit.new_zeros(logits.numel()).scatter_reduce(0, slot, fit, "amax")[slot]
+    (won,) = torch.nonzero(won, as_tuple=True)
     label = labels.repeat_interleave(ANCHORS_A_LABEL)
     label, image, cell, anchor, quality = (x[won] for x in (label, image, cell, anchor, quality))
     wanted = torch.zeros_like(logits)
     wanted[image, cell, anchor] = quality
-    counted = torch.where(wanted > 0, 1, 1 - _excuses(grid, targets, aims, len(logits))[..., None])
+    background = 1 - _excuses(grid, targets, aims, len(logits))
+    if aims.certainty:
+        x, y = (grid[:, :2] / 2).long().unbind(1)
+        background = background * aims.certainty.judged[:, y, x]
+    counted = torch.where(wanted > 0, 1, background[..., None])
     return Assignment(label, image, cell, anchor, quality, wanted, counted)
 
 
@@ -98,8 +108,8 @@ def _cells_round(centres_xy: Tensor, grid: Tensor) -> Tensor:
 
 def _excuses(grid: Tensor, targets: Targets, aims: Aims, batch: int) -> Tensor:
     """Return (B, cells): the best excuse of the scraps that a cell's centre lies on or beside."""
-    scraps = ~aims.wanted
-    xyxy = aims.xyxy[scraps, None] + grid.new_tensor([-4, -4, 4, 4])
+    scraps = torch.nonzero(~aims.wanted)[:, 0]
+    xyxy = aims.xyxy[scraps, None] + constant([-4, -4, 4, 4], grid)
     inside = ((grid[:, :2] >= xyxy[..., :2]) & (grid[:, :2] <= xyxy[..., 2:])).all(-1)
     image, excuse = targets.image[scraps, None].expand_as(inside), aims.excuse[scraps, None]
     return grid.new_zeros(batch, len(grid)).scatter_reduce(0, image, inside * excuse, "amax")

@@ -5,6 +5,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tea_perception.networks.layers.anchors import cell_grid
+from tea_perception.networks.layers.blocks import constant
 from tea_perception.networks.layers.shoot_head import (
     MASK_STRIDE,
     Candidates,
@@ -18,7 +19,7 @@ from tea_perception.networks.losses.bud_aims import aim_at_buds, bud_size_px
 from tea_perception.networks.losses.recall import recalled_mask, recalled_points
 from tea_perception.networks.losses.targets import Targets
 
-_FEW_SHOOTS = 4
+_FEW_SHOOTS = 8
 """Beyond about this many, more shoots in a crop add nothing to its weight."""
 _TOWARDS_BOX = (0, 0.2, 0.2, 0.7, 1)
 """Each keypoint's error is judged against a length between the bud's and the whole shoot's."""
@@ -33,7 +34,7 @@ def shoot_loss(
     would otherwise ruin.
     """
     height, width = (side * MASK_STRIDE for side in mask_logits.shape[1:])
-    grid = cell_grid(height, width).to(raw.device)
+    grid = cell_grid(height, width).to(raw.device, non_blocking=True)
     scores = score_logits(raw)
     boxes = all_boxes(raw.detach(), grid)
     aims = aim_at_buds(raw, boxes, scores, grid, targets)
@@ -41,7 +42,7 @@ def shoot_loss(
     shoot, image, cell, anchor, quality, wanted, counted = chosen
     found = decode(raw[image, cell], grid[cell], anchor)
     # A simulated crop holds ten times the shoots of a real one, and would drown it out.
-    shoots = torch.bincount(targets.image[aims.wanted], minlength=len(raw))
+    shoots = raw.new_zeros(len(raw)).index_add_(0, targets.image, aims.wanted.to(raw))
     voice = _FEW_SHOOTS / (shoots + _FEW_SHOOTS)
     total = (quality * voice[image]).sum().clamp(min=1)
     weight = quality * voice[image] / total
@@ -50,15 +51,16 @@ def shoot_loss(
         scores, wanted, counted * voice[:, None, None] / total, reduction="sum"
     )
 
-    box = box_loss(found.xyxy, targets.xyxy[shoot])
+    certainty = targets.certain()
+    box = box_loss(found.xyxy, targets.xyxy[shoot]) * certainty.boxed[shoot]
     # The leaves of a half-hidden shoot are hard to count, so its grade says less.
     grade = functional.cross_entropy(found.grade_logits, targets.category[shoot], reduction="none")
-    grade = grade * targets.share[shoot].sqrt()
+    grade = grade * targets.share[shoot].sqrt() * certainty.graded[shoot]
 
     points, mask = targets.keypoints[shoot], targets.mask
     former_spread = torch.full_like(found.spread_px, torch.nan)
     box_px = (targets.xyxy[shoot, 2:] - targets.xyxy[shoot, :2]).amax(1, keepdim=True) + 8
-    size_px = bud_size_px(targets)[shoot, None].lerp(box_px, box_px.new_tensor(_TOWARDS_BOX))
+    size_px = bud_size_px(targets)[shoot, None].lerp(box_px, constant(_TOWARDS_BOX, box_px))
     if remembered := targets.remembered:
         former = decode(remembered[0][image, cell].float(), grid[cell], anchor)
         # A marked point shows the true error, and so what spread is honest.

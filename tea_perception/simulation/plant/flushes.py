@@ -101,16 +101,22 @@ def _lay_out(sites: Sites, variety: Variety, area_m2: float, rng: np.random.Gene
     leaves = rng.choice(len(_LEAF_COUNTS), count, p=_LEAF_COUNTS)
     leaves = np.where(is_shoot, leaves, rng.choice([1, 1, 2, 2, 3], count))
 
+    habit = variety.habit
+
     def varied(spread: float, *shape: int) -> Floats:
+        spread *= habit.irregularity
         return np.exp(rng.normal(0, spread, (count, *shape)).clip(-2 * spread, 2 * spread))
 
     scale = varied(0.15) * np.where(leaves == 0, 0.8, 1)
     bud_m = (_for_season(_BUD_M, variety) * scale * varied(0.2)).clip(0.007, 0.036)
+    bud_m *= habit.bud_length
     # Length n is of what lies under joint n.
     lengths = np.zeros((count, _MOST_LEAVES + 2))
     lengths[:, 0] = np.where(is_shoot, bud_m, rng.uniform(0.001, 0.0035, count))
     lengths[:, 1:-1] = _for_season(_INTERNODES_M, variety) * scale[:, None] * varied(0.35, 5)
-    lengths[:, 1] = np.where(plucked, rng.uniform(0.001, 0.011, count), lengths[:, 1])
+    lengths[:, 1:-1] *= habit.internodes
+    stalk_m = rng.uniform(0.001, 0.011, count) * habit.plucked_stalk
+    lengths[:, 1] = np.where(plucked, stalk_m, lengths[:, 1])
     lengths[np.arange(count), leaves + 1] = _for_season(_STALK_M, variety) * scale * varied(0.3)
     under_cut = np.arange(count), np.minimum(leaves, len(GRADES) - 1) + 1
     lengths[under_cut] = np.maximum(lengths[under_cut], 2.2 * CUT_BELOW_NODE_M)
@@ -124,7 +130,7 @@ def _lay_out(sites: Sites, variety: Variety, area_m2: float, rng: np.random.Gene
         if 1 <= joint <= _MOST_LEAVES:
             # The stem zigzags, away from the leaf that it has just borne.
             outward[:, joint - 1] = organs.radial(heading, azimuth[:, joint - 1])
-            lean = variety.bud_lean if joint == 1 else 1
+            lean = (habit.bud_lean if joint == 1 else 1) * habit.irregularity
             turn -= outward[:, joint - 1] * rng.uniform(-0.1, 0.4, (count, 1)) * lean
         heading = np.where((joint <= leaves)[:, None], unit(heading + turn), heading)
         grown = lengths[:, joint] * (joint <= leaves + 1)
@@ -137,7 +143,7 @@ def _lay_out(sites: Sites, variety: Variety, area_m2: float, rng: np.random.Gene
         joints=joints,
         outward=outward,
         bud_m=bud_m,
-        radius=_for_season(_STEM_RADIUS_M, variety) * scale**0.5 * varied(0.12),
+        radius=_for_season(_STEM_RADIUS_M, variety) * scale**0.5 * varied(0.12) * habit.stem_girth,
         colour_age=rng.uniform(0, np.where(is_shoot, 0.4, 0.65)),
         shade=(shade_at(joints[:, 2]) - 1 + (rng.random(count) < 0.2)).clip(0, 4),
         sway=sites.sway[site],
@@ -164,12 +170,14 @@ def _stems(flushes: _Flushes, grade: Ints, cut: Floats, rng: np.random.Generator
 def _buds(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Mesh:
     """Growing and dormant buds, and the brown scar where one was plucked."""
     rows, (tip, base) = np.arange(len(flushes.leaves)), flushes.joints[:, :2].swapaxes(0, 1)
-    tip = np.where(flushes.plucked[:, None], base + unit(tip - base) * 0.0008, tip)
-    width = _for_season(_BUD_WIDTH, variety) * np.exp(rng.normal(0, 0.27, len(rows)))
-    width = width.clip(0.065, 0.28) * variety.bud_girth
+    tip = np.where(flushes.plucked[:, None], base + unit(tip - base) * variety.habit.scar_m, tip)
+    width = _for_season(_BUD_WIDTH, variety) * np.exp(
+        rng.normal(0, 0.27 * variety.habit.irregularity, len(rows))
+    )
+    width = width.clip(0.065, 0.28) * variety.habit.bud_girth
     radius = np.where(flushes.is_shoot, width / 2 * flushes.bud_m, 0)
     stalk = 0.85 * flushes.radius
-    spindles = organs.buds(base, tip, np.maximum(radius, 1.1 * stalk), stalk, rng)
+    spindles = organs.buds(base, tip, np.maximum(radius, 1.1 * stalk), stalk, variety.habit, rng)
     surface = np.where(flushes.plucked, texture.WOOD, rng.choice(texture.BUD, len(rows)))
     return Mesh.from_grids(spindles, flushes.tags(rows, surface, True))
 
@@ -182,16 +190,17 @@ def _leaves(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Me
     age = (first_age[rows] + rank * rng.uniform(0.5, 1.1, count)[rows]).clip(max=3)
 
     def scatter(spread: float) -> Floats:
-        return rng.normal(0, spread, len(rows))
+        return rng.normal(0, spread * variety.habit.irregularity, len(rows))
 
     length = (
         flushes.bud_m[rows] * np.interp(age, [0, 1, 3], [1.1, 1.9, 2.1]) * np.exp(scatter(0.27))
     )
+    length *= variety.habit.leaf_length
     # A flush's lowest leaf is often its smallest.
     stunted = (rank == flushes.leaves[rows] - 1) & (rng.random(len(rows)) < 0.1 + 0.2 * (rank > 0))
     length = np.minimum(length * np.where(stunted, 0.65, 1), 0.9 * variety.mature_leaf_m)
     rolled = np.exp(-age / 0.7) * rng.uniform(0.2, 1.2, len(rows))
-    upright = np.where(rank == 0, variety.bud_lean**-0.7, 1)
+    upright = np.where(rank == 0, variety.habit.bud_lean**-0.7, 1)
     blades = organs.Blades(
         length=length,
         width=length * (variety.leaf_width + scatter(0.04)) * (1 - 0.2 * rolled),
@@ -200,6 +209,8 @@ def _leaves(flushes: _Flushes, variety: Variety, rng: np.random.Generator) -> Me
         arch=0.1 * age + scatter(0.33),
         fold=(0.42 + 0.55 * rolled + scatter(0.2)).clip(0, 1.3),
         curl=0.9 * rolled - 0.15 * age + scatter(0.45),
+        clasp=variety.habit.clasp,
+        pointed=variety.habit.pointed,
     )
     node = flushes.joints[rows, rank + 2]
     axis = unit(node - flushes.joints[rows, rank + 3])

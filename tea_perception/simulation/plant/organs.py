@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tea_perception.core.arrays import Floats, unit
+from tea_perception.simulation.plant.variety import Habit
 
 _BUD_ALONG = np.array([0, 0.1, 0.22, 0.36, 0.52, 0.68, 0.82, 0.93, 1])
 _STALK_RADIUS_M = 0.0007
@@ -24,6 +25,8 @@ class Blades:
     """How far each half is raised at the midrib."""
     curl: Floats
     """How much further each half turns towards its margin. Below 0, the margin hangs down."""
+    clasp: float = Habit.clasp
+    pointed: float = Habit.pointed
 
 
 def radial(axis: Floats, azimuth: Floats) -> Floats:
@@ -41,21 +44,21 @@ def stems(start: Floats, end: Floats, radius: Floats, sides: int = 5) -> Floats:
 
 
 def buds(
-    base: Floats, tip: Floats, radius: Floats, stalk: Floats, rng: np.random.Generator
+    base: Floats, tip: Floats, radius: Floats, stalk: Floats, habit: Habit, rng: np.random.Generator
 ) -> Floats:
     """Bowed, flattened spindles on a stalk of that radius: a bud is a leaf still rolled up."""
     count, t = len(base), _BUD_ALONG
     axis, span = unit(tip - base), np.linalg.norm(tip - base, axis=1)[:, None]
     wide = radial(axis, rng.uniform(0, 2 * np.pi, count))
     thin = np.cross(axis, wide)
-    bow = rng.normal(0, 0.2, (2, count, 1)) * t * (1 - t)
+    bow = rng.normal(0, 0.2 * habit.irregularity, (2, count, 1)) * t * (1 - t)
     bow += rng.normal(0, 0.015, (2, count, 1)) * np.sin(2 * np.pi * t)
     centre = base[:, None] + span[..., None] * (
         axis[:, None] * t[:, None] + wide[:, None] * bow[0, ..., None]
     )
     centre += span[..., None] * thin[:, None] * bow[1, ..., None]
 
-    body = radius[:, None] * _outline(t, rng.uniform(0, 0.25, (count, 1)), rng)
+    body = radius[:, None] * _outline(t, rng.uniform(0, habit.bud_stalk, (count, 1)), rng)
     neck = stalk[:, None] * (1 - t**2) + 0.1 * radius[:, None] * t
     # The wider it is, the further it has begun to unroll, and so the flatter.
     flatness = (rng.uniform(0.05, 0.09, (count, 1)) * span / radius[:, None]).clip(0.4, 1)
@@ -82,7 +85,7 @@ def leaves(
     even = np.linspace(0, 1, rows)
     t = 0.6 * even + 0.2 * (1 - np.cos(np.pi * even))
     # The stalk clasps the stem before it turns out, so the fork that shows is above the node.
-    clasped = 0.85 * np.exp(-((t / rng.uniform(0.05, 0.17, (count, 1))) ** 2))
+    clasped = blades.clasp * np.exp(-((t / rng.uniform(0.05, 0.17, (count, 1))) ** 2))
     angle = blades.opening[:, None] * (1 - clasped) + blades.arch[:, None] * t**1.5
     side = unit(np.cross(outward, axis))[:, None]
     tangent = axis[:, None] * np.cos(angle)[..., None] + outward[:, None] * np.sin(angle)[..., None]
@@ -96,7 +99,7 @@ def leaves(
         side * np.cos(twist)[..., None] + face * np.sin(twist)[..., None],
         face * np.cos(twist)[..., None] - side * np.sin(twist)[..., None],
     )
-    girth = _outline(t, rng.uniform(0.03, 0.15, (count, 1)), rng)
+    girth = _outline(t, rng.uniform(0.03, 0.15, (count, 1)), rng) ** (1 + blades.pointed * t)
     half = np.maximum(blades.width[:, None] / 2 * girth, 1.5 * _STALK_RADIUS_M * (1 - t) + 1e-4)
     reach, lift = _cross_sections(blades, t, columns // 2, rng)
     return (

@@ -40,6 +40,33 @@ CULTIVARS = {
 
 
 @dataclass(frozen=True)
+class Habit:
+    """How a flush grows. Recorded rows have the defaults, and only training plants differ.
+
+    Those that default to 1 are factors.
+    """
+
+    bud_lean: float = 1.0
+    """Above 1, the bud is what turns aside, and the first leaf carries on from the stem."""
+    bud_length: float = 1.0
+    bud_girth: float = 1.0
+    bud_stalk: float = 0.25
+    """The most of a bud's length that is as thin as its stem."""
+    internodes: float = 1.0
+    stem_girth: float = 1.0
+    leaf_length: float = 1.0
+    clasp: float = 0.85
+    """How closely a leaf's stalk follows the stem before it turns out, from 0 to 1."""
+    pointed: float = 0.0
+    """How much further a leaf's tip is drawn out."""
+    irregularity: float = 1.0
+    """Of every size and angle, from one flush to the next."""
+    plucked_stalk: float = 1.0
+    scar_m: float = 0.0008
+    """The length of a plucked stalk's brown end."""
+
+
+@dataclass(frozen=True)
 class Variety:
     cultivar: str
     size: float
@@ -63,10 +90,7 @@ class Variety:
     """From the bush towards the sun."""
     sun: float
     """Strength of direct light, from 0 when overcast to about 1."""
-    bud_lean: float = 1.0
-    """Above 1, the bud is what turns aside, and the first leaf carries on from the stem."""
-    bud_girth: float = 1.0
-    """A factor on the width of the buds."""
+    habit: Habit = Habit()
 
     @classmethod
     def draw(cls, rng: np.random.Generator, cultivar: str = "") -> "Variety":

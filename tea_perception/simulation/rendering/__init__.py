@@ -1,1 +1,1 @@
-"""Views of a plant by ray casting, and the training pictures made of them."""
+"""Views of a plant by ray casting."""

@@ -41,10 +41,8 @@ def develop(view: View, focus: Focus, backdrop: Pixels | None, rng: np.random.Ge
         metered = max(metered, 0.8 * np.percentile(shoots, 75))
     light = np.minimum(view.light * np.float32(np.exp(rng.normal(-0.72, 0.25)) / metered), 4)
     if backdrop is not None:
-        # Some of its shoots are unlabelled, and must not be taught as background.
-        backdrop = cv2.GaussianBlur(backdrop, (0, 0), rng.uniform(0.8, 2.5))
         behind: Floats = np.asarray(cv2.pow(backdrop / np.float32(255), GAMMA))
-        behind *= np.float32(np.exp(rng.normal(-1.9, 0.9)) / (behind.mean() + 1e-3))
+        behind *= np.float32(np.exp(rng.normal(-1.7, 0.7)) / (behind.mean() + 1e-3))
         light[view.beyond] = behind[view.beyond]
     light = _defocused(light, focus.defocus(view.depth_m), focus.most_px)
 

@@ -28,29 +28,29 @@ class Proposals(Rows):
     score: Floats
 
 
-_NONE = Proposals(np.empty(0, int), np.empty((0, 2, 2)), np.empty((0, 4)), np.empty(0))
+NO_PROPOSALS = Proposals(np.empty(0, int), np.empty((0, 2, 2)), np.empty((0, 4)), np.empty(0))
 
 
 def proposals_for(
-    splits: Sequence[Sequence[LabelledImage]], model: str | None, store: Path
+    splits: Sequence[Sequence[LabelledImage]], model: str | None, store: Path, device: str
 ) -> list[Proposals]:
     """They are kept in `store`, so that a resumed run sees the same. A new network has none."""
     if not store.exists():
-        detector = Detector(model, threads=torch.get_num_threads()) if model else None
+        detector = Detector(model, device, threads=torch.get_num_threads()) if model else None
         tables = [_found(split, detector) for split in splits]
         arrays = {f"{n}.{k}": v for n, table in enumerate(tables) for k, v in vars(table).items()}
         with replacing(store) as scratch, scratch.open("wb") as file:
             np.savez(file, **arrays)
     with np.load(store) as stored:
         return [
-            Proposals(**{name: stored[f"{n}.{name}"] for name in vars(_NONE)})
+            Proposals(**{name: stored[f"{n}.{name}"] for name in vars(NO_PROPOSALS)})
             for n in range(len(splits))
         ]
 
 
 def _found(split: Sequence[LabelledImage], detector: Detector | None) -> Proposals:
-    parts = [_NONE]
-    if detector and "keypoints" in detector.info.trained_heads:
+    parts = [NO_PROPOSALS]
+    if split and detector and "keypoints" in detector.info.trained_heads:
         for number in tqdm(range(0, len(split), -(-len(split) // MOST_IMAGES)), "proposing"):
             shoots = detector.propose(read_rgb(split[number].path), LEAST_PROPOSAL)
             image = np.full(len(shoots), number)

@@ -12,13 +12,14 @@ from tea_perception.frames.image_files import read_rgb
 from tea_perception.labels.labelled import Label, LabelledImage
 from tea_perception.simulation.plant.texture import MARGIN, TILE_XY
 
-MOST_PHOTOGRAPHS = 200
+MOST_PHOTOGRAPHS = 500
+"""Of one data set."""
 _LEAST_LEAF_PX = 80
-_LEAF_WIDTHS = (0.24, 0.55)
+_LEAF_WIDTHS = (0.24, 0.7)
 """In lengths. A narrower outline is a bud or a leaf seen edge on."""
 _LEAF_SOLIDITY = 0.92
 """The share of its convex hull that the outline of one flat leaf fills."""
-_BACKDROP_PX = 768
+_BACKDROP_PX = 640
 _MOST_LABELLED = 0.03
 """Of a backdrop's area. The labels are painted out, but a crowded bush has unlabelled shoots."""
 
@@ -30,9 +31,9 @@ class Cuttings:
     backdrops: tuple[Pixels, ...] = ()
 
     @classmethod
-    def of(cls, images: Sequence[LabelledImage]) -> "Cuttings":
+    def of(cls, *data_sets: Sequence[LabelledImage]) -> "Cuttings":
         leaves, backdrops = [], []
-        for image in images[:: len(images) // MOST_PHOTOGRAPHS + 1]:
+        for image in (i for own in data_sets for i in own[:: len(own) // MOST_PHOTOGRAPHS + 1]):
             rgb = read_rgb(image.path)
             outlines = (label.polygons[0] for label in image.labels if _is_one_leaf(label))
             leaves += [_flattened(rgb, outline) for outline in outlines]
@@ -46,7 +47,8 @@ class Cuttings:
         matrix = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.8, 2))
         centre = rng.uniform(0.3, 0.7, 2) * rgb.shape[1::-1]
         matrix[:, 2] = np.divide(size_xy, 2) - matrix[:, :2] @ centre
-        return cv2.warpAffine(rgb, matrix, size_xy, borderMode=cv2.BORDER_REFLECT)
+        rgb = cv2.warpAffine(rgb, matrix, size_xy, borderMode=cv2.BORDER_REFLECT)
+        return cv2.GaussianBlur(rgb, (0, 0), rng.triangular(0.2, 0.4, 2.5))
 
 
 def _is_one_leaf(label: Label) -> bool:
@@ -88,6 +90,8 @@ def _without_shoots(rgb: Pixels, labels: Sequence[Label]) -> Pixels | None:
     for label in labels:
         for polygon in label.polygons or [label.xyxy[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2)]:
             cv2.fillPoly(covered, [(polygon * scale).astype(np.int32)], 1)
+    if not covered.any():
+        return rgb
     if covered.mean() > _MOST_LABELLED:
         return None
     return cv2.inpaint(rgb, cv2.dilate(covered, np.ones((7, 7))), 2, cv2.INPAINT_TELEA)

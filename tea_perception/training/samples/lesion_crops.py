@@ -1,4 +1,4 @@
-"""Random training crops: any scale, turn and light, with mosaic and pasted shoots."""
+"""Random crops for the disease networks: any scale, turn and light, with mosaic and pasting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,13 +8,12 @@ import numpy as np
 
 from tea_perception.core.arrays import Floats, Ints, Pixels
 from tea_perception.core.boxes import box_area, box_overlap
-from tea_perception.training.marks import Marks
-from tea_perception.training.photographs import Photograph
-from tea_perception.training.photometry import relight, sometimes_purpled
+from tea_perception.labels.marks import Marks
+from tea_perception.training.samples.photographs import Photograph
+from tea_perception.training.samples.photometry import relight
 
-_BUD_IN_WINDOW = 0.6
-"""The most of a window's side that the bud at which it aims may span."""
-_WELL_LABELLED = 15
+_AIMED_SHARE = 0.5
+"""Of the views, which are placed to hold a chosen label."""
 _WHOLE_SCALES = (0.8, 1.35)
 _WHOLE_SHIFT = 0.06
 _WHOLE_RELIT_SHARE = 0.3
@@ -30,20 +29,9 @@ class Cropper:
     size: int
     mosaic: float
     paste: float
-    draws: int = 1
-    """Of so many real photographs, the one with most labels is used. Where labellers missed much,
-    as with shoots, a sparse one teaches little and misleads most."""
-    screened: float = 0.0
-    """The share of views that something flat hides in part, as a tool or a hood does."""
-    aimed: float = 0.5
-    """The share of views that are placed to hold a chosen label."""
-    least_relight: float = 1.0
-    """Rendered pictures differ in light already, and more would wipe out their buds."""
-    purple: bool = False
-    """Whether some crops get the colours of a purple cultivar."""
 
-    def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
-        """Return RGB, the mask at half size (NaN where unknown) and the labels."""
+    def crop(self, rng: np.random.Generator) -> tuple[Pixels, Marks]:
+        """Return RGB and the labels."""
         size = self.size
         windows = [(0, 0, size, size)]
         if rng.random() < self.mosaic:
@@ -54,51 +42,35 @@ class Cropper:
         if rng.random() < self.paste:
             for _ in range(rng.integers(1, 6)):
                 marks = self._paste(canvas, marks, rng)
-        alpha = cv2.extractChannel(canvas, 3)
-        mask = cv2.resize(alpha, None, None, 0.5, 0.5, cv2.INTER_AREA) / np.float32(255)
-        for x1, y1, x2, y2 in (marks.xyxy[~marks.has_mask] / 2).astype(int):
-            in_box = mask[y1 : y2 + 1, x1 : x2 + 1]
-            in_box[in_box < 0.5] = np.nan
-        strength = rng.uniform(self.least_relight, 1)
-        rgb = cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB)
-        if self.purple:
-            rgb = sometimes_purpled(rgb, rng)
-        return relight(rgb, rng, strength), mask, marks
+        return relight(cv2.cvtColor(canvas, cv2.COLOR_RGBA2RGB), rng), marks
 
     def _choose(self, rng: np.random.Generator) -> Photograph:
         photographs = self.data_sets[rng.choice(len(self.data_sets), p=self.shares)]
-        drawn = rng.integers(len(photographs), size=self.draws).tolist()
-        if photographs[drawn[0]].simulated:
-            return photographs[drawn[0]]
-        return max((photographs[n] for n in drawn), key=lambda p: min(len(p.marks), _WELL_LABELLED))
+        return photographs[int(rng.integers(len(photographs)))]
 
     def _fill(
         self, canvas: Pixels, window: tuple[int, int, int, int], rng: np.random.Generator
     ) -> Marks:
-        if rng.random() < self.screened:
-            window = _screen(canvas, window, rng)
         x1, y1, x2, y2 = window
         photograph = self._choose(rng)
         view = photograph.random_view(rng)
         half = np.array([x2 - x1, y2 - y1]) / 2
-        aim = photograph.random_aim(rng) if rng.random() < self.aimed else None
+        aim = photograph.random_aim(rng) if rng.random() < _AIMED_SHARE else None
         if aim is None:
             margin = np.minimum(0.8 * half.mean() / np.hypot(*view[0]), photograph.size_xy / 2)
             centre = rng.uniform(margin, photograph.size_xy - margin)
         else:
-            xy, bud_px = aim
-            view /= max(bud_px * np.hypot(*view[0]) / (_BUD_IN_WINDOW * 2 * half.min()), 1)
             reach = half.min() / np.hypot(*view[0])
             margin = np.minimum(reach / 2, photograph.size_xy / 2)
-            shift = rng.uniform(-1, 1, 2) * (0.8 * reach - bud_px / 2)
-            centre = (xy + shift).clip(margin, photograph.size_xy - margin)
+            shift = rng.uniform(-1, 1, 2) * 0.8 * reach
+            centre = (aim + shift).clip(margin, photograph.size_xy - margin)
         matrix = np.column_stack([view, half - view @ centre])
         canvas[y1:y2, x1:x2] = photograph.warp(matrix, (x2 - x1, y2 - y1))
         matrix[:, 2] += (x1, y1)
-        return photograph.marks.moved(matrix, window)
+        return _moved(photograph.marks, matrix, window)
 
     def _paste(self, canvas: Pixels, marks: Marks, rng: np.random.Generator) -> Marks:
-        """Put one whole shoot on a free part of the canvas, so that no backdrop gives it away."""
+        """Put one whole object on a free part of the canvas, so that no backdrop gives it away."""
         photograph = self._choose(rng)
         source = photograph.marks
         whole = np.flatnonzero(
@@ -106,9 +78,9 @@ class Cropper:
         )
         if not len(whole):
             return marks
-        shoot = source[rng.choice(whole, 1)]
+        lesion = source[rng.choice(whole, 1)]
         view = photograph.random_view(rng)
-        turned = shoot.outlines[0] @ view.T
+        turned = lesion.outlines[0] @ view.T
         low, size = turned.min(0) - 2, (np.ptp(turned, axis=0) + 5).astype(int)
         if size.max() >= self.size:
             return marks
@@ -123,7 +95,9 @@ class Cropper:
         patch[..., 3] = 255
         under = canvas[box[1] : box[3], box[0] : box[2]]
         under[:] = patch * cover + under * (1 - cover)
-        return Marks.join([marks, shoot.moved(np.column_stack([view, corner - low]), box.tolist())])
+        return Marks.join(
+            [marks, _moved(lesion, np.column_stack([view, corner - low]), box.tolist())]
+        )
 
 
 @dataclass(frozen=True)
@@ -134,8 +108,8 @@ class WholeViews:
     shares: Sequence[float]
     size: int
 
-    def crop(self, rng: np.random.Generator) -> tuple[Pixels, Floats, Marks]:
-        """Return RGB, an empty mask and the photograph's one label."""
+    def crop(self, rng: np.random.Generator) -> tuple[Pixels, Marks]:
+        """Return RGB and the photograph's one label."""
         photographs = self.data_sets[rng.choice(len(self.data_sets), p=self.shares)]
         photograph = photographs[int(rng.integers(len(photographs)))]
         view = photograph.random_view(rng, _WHOLE_SCALES)
@@ -145,18 +119,12 @@ class WholeViews:
         rgb = cv2.cvtColor(rgba, cv2.COLOR_RGBA2RGB)
         if rng.random() < _WHOLE_RELIT_SHARE:
             rgb = relight(rgb, rng)
-        return rgb, np.empty((0, 0)), photograph.marks
+        return rgb, photograph.marks
 
 
-def _screen(
-    canvas: Pixels, window: tuple[int, int, int, int], rng: np.random.Generator
-) -> tuple[int, int, int, int]:
-    """Paint a window in one colour, and return the part that is to show a photograph."""
-    x1, y1, x2, y2 = window
-    canvas[y1:y2, x1:x2] = *(rng.uniform(0, 1) ** 2 * 200 + rng.uniform(0, 25, 3)), 0
-    hidden = rng.uniform(-0.15, 0.3, 4).clip(0) * (x2 - x1, y2 - y1, x1 - x2, y1 - y2)
-    x1, y1, x2, y2 = (window + hidden.astype(int)).tolist()
-    return x1, y1, x2, y2
+def _moved(marks: Marks, matrix: Floats, window_xyxy: Sequence[float]) -> Marks:
+    moved = marks.moved(matrix, np.array(window_xyxy))
+    return moved[moved.share >= 0]
 
 
 def _overlaps(a: Floats, b: Floats) -> Ints:

@@ -1,0 +1,1 @@
+"""Labelled pictures of plants that no recording shows, to train on."""
