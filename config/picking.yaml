@@ -13,7 +13,7 @@
     # The least chance of a good cut. Lower gives more picks, and worse ones.
     min_good_cut: 0.7
     # The most shoots read in a frame, best first. More gives more picks, and takes longer.
-    max_readings: 64
+    max_readings: 96
     search_period: 0.09
 
     # The tool.
@@ -32,7 +32,7 @@
     # Second looks, for a camera on the wrist.
     view_distance: 0.16
     camera_radius: 0.03
-    max_looks: 3
+    max_looks: 5
 
     # reach_frame: arm_base_link
     # reach_min: [0.1, -0.4, -0.2]

@@ -43,7 +43,6 @@ def parked(context: LaunchContext) -> Source:
     defaults = {
         "target_frame": "world",
         "id_lifetime": 3600.0,
-        "max_readings": 96,
         "reach_min": [-reach, -FAR_M, -FAR_M],
         "reach_max": [reach, FAR_M, FAR_M],
     }

@@ -5,30 +5,30 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tea_perception.core.errors import InputError as InputError
+    from tea_perception.cycle.counts import Counts as Counts
     from tea_perception.frames.camera import Camera as Camera
     from tea_perception.frames.frame import Frame as Frame
     from tea_perception.frames.frame import Placement as Placement
     from tea_perception.frames.pose import Pose as Pose
-    from tea_perception.picking.counts import Counts as Counts
-    from tea_perception.picking.picks import Candidate as Candidate
-    from tea_perception.picking.picks import Pick as Pick
-    from tea_perception.picking.picks import Result as Result
+    from tea_perception.picking.targets import Candidate as Candidate
+    from tea_perception.picking.targets import Pick as Pick
     from tea_perception.pipeline import Pipeline as Pipeline
+    from tea_perception.result import Result as Result
     from tea_perception.settings import Settings as Settings
     from tea_perception.sources.opening import open_source as open_source
 
 # Each is imported on first use, so that no command or node loads what only another needs.
 _HOMES = {
     "Camera": "frames.camera",
-    "Candidate": "picking.picks",
-    "Counts": "picking.counts",
+    "Candidate": "picking.targets",
+    "Counts": "cycle.counts",
     "Frame": "frames.frame",
     "InputError": "core.errors",
-    "Pick": "picking.picks",
+    "Pick": "picking.targets",
     "Pipeline": "pipeline",
     "Placement": "frames.frame",
     "Pose": "frames.pose",
-    "Result": "picking.picks",
+    "Result": "result",
     "Settings": "settings",
     "open_source": "sources.opening",
 }

@@ -20,7 +20,7 @@ class Settings:
     threads: int = option(2, "CPU threads of the network.", 1, 256)
     threshold: float = option(0.0, "Least score of a detection. 0: the model's.", 0, 1, live=True)
     max_readings: int = option(
-        64, "The most shoots that the close reader reads in one frame.", 1, 2000
+        96, "The most windows that the close reader reads in one frame.", 1, 2000, live=True
     )
     search_period: float = option(
         0.09,
@@ -120,7 +120,7 @@ class Settings:
     )
 
     max_looks: int = option(
-        3, "Close looks after which a doubtful shoot is given up.", 1, 100, live=True
+        5, "Close looks after which a doubtful shoot is given up.", 1, 100, live=True
     )
     view_distance: float = option(
         0.16, "From the next view to its shoots, if `min_depth` allows, m.", 0.05, 2, live=True

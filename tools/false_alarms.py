@@ -13,32 +13,25 @@ from unittest.mock import patch
 from tea_perception import Frame, Pipeline, Result, Settings, open_source
 from tea_perception.consistency.monitor import Monitor
 from tea_perception.core.reasons import Reason
-from tea_perception.detection.detector import Detector
-from tea_perception.detection.shoots import Shoots
 from tea_perception.evaluation.matching import Harvest, match
 from tea_perception.evaluation.scoring import score
 from tea_perception.frames.frame import NS
 from tea_perception.output.records import pick_record
-from tea_perception.pipeline import load_detector
+from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.truth import FILE_NAME, FRAME_ID, Truth
 
 REPEATS = 20
 
 
 def with_and_without_check(
-    frames: list[Frame], settings: Settings, detector: Detector
+    frames: list[Frame], settings: Settings, model: ShootModel
 ) -> tuple[list[Result], list[Result]]:
-    found = [detector(frame.rgb) for frame in frames]
+    def results() -> list[Result]:
+        return list(map(Pipeline(settings, model=model).process, frames))
 
-    def results(shoots: list[Shoots]) -> list[Result]:
-        pipeline = Pipeline(
-            settings, detect=lambda *_: shoots.pop(0), calibration=detector.info.calibration
-        )
-        return [pipeline.process(frame) for frame in frames]
-
-    checked = results(found.copy())
+    checked = results()
     with patch.object(Monitor, "update", return_value=None):
-        return checked, results(found)
+        return checked, results()
 
 
 def main() -> None:
@@ -46,14 +39,14 @@ def main() -> None:
     parser.add_argument("recordings", type=Path, nargs="+")
     parser.add_argument("--model", default="")
     arguments = parser.parse_args()
-    detector, lost, total = load_detector(Settings(model=arguments.model)), 0, 0
+    model, lost, total = ShootModel.load(Settings(model=arguments.model)), 0, 0
     harvests: tuple[list[Harvest], list[Harvest]] = [], []
     for path in arguments.recordings:
         simulated = (path / FILE_NAME).exists()
         settings = Settings(target_frame=FRAME_ID if simulated else "", search_period=0.0)
         if len(frames := list(open_source(path, settings))) == 1:
             frames = [replace(frames[0], stamp_ns=n * NS // 10) for n in range(REPEATS)]
-        runs = with_and_without_check(frames, settings, detector)
+        runs = with_and_without_check(frames, settings, model)
         held = sum(Reason.INCONSISTENT.value in result.withheld for result in runs[0])
         lost, total = lost + held, total + len(frames)
         faults = {result.checks.fault.cause.name for result in runs[0] if result.checks.fault}

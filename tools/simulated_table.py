@@ -23,14 +23,12 @@ from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Result, Set
 from tea_perception.core.arrays import Floats, Pixels, length
 from tea_perception.core.files import replacing
 from tea_perception.core.grades import GRADES
-from tea_perception.detection.detector import Detector
-from tea_perception.detection.shoots import Shoots
 from tea_perception.evaluation.matching import Harvest, match
 from tea_perception.evaluation.scoring import Score, score
 from tea_perception.evaluation.verdicts import NO_SHOOT, Plant
 from tea_perception.frames.depth_units import to_metres, to_millimetres
 from tea_perception.output.records import pick_record
-from tea_perception.pipeline import load_detector
+from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.scene import Scene
 from tea_perception.simulation.truth import FRAME_ID, Truth
@@ -77,9 +75,9 @@ CONDITIONS = {
     "Pose noise, 2 mm": Condition(change=jittered),
     "Rolled 90°": Condition(change=partial(rolled, 1)),
     "Rolled 180°": Condition(change=partial(rolled, 2)),
-    "Wind, 10 mm": Condition(wind=0.01),
+    "Wind, 5 mm": Condition(wind=0.005),
 }
-LEAST_CHANCES = (0.2, 0.4, 0.6, 0.7, 0.75, 0.8, 0.85)
+LEAST_CHANCES = (0.1, 0.5, 0.7, 0.85)
 USUAL_METHODS = ("Depth at the box's centre", "The box's median depth", "Depth at the cut's pixel")
 
 
@@ -104,25 +102,11 @@ def row_of(source: int | Path, wind: float, cache: Path) -> Row:
     return rounded, replace(scene.truth(), depth_bias=scene.bias)
 
 
-class Runner:
-    """Runs pipelines, and the network only once on each picture."""
-
-    def __init__(self, detector: Detector) -> None:
-        self._detector, self._found = detector, dict[bytes, Shoots]()
-
-    def __call__(self, frames: list[Frame], tracked: bool = True, **settings: Any) -> list[Result]:
-        pipeline = Pipeline(
-            replace(WORLD, **settings),
-            tracked=tracked,
-            detect=self._detect,
-            calibration=self._detector.info.calibration,
-        )
-        return [pipeline.process(frame) for frame in frames]
-
-    def _detect(self, rgb: Pixels, threshold: float) -> Shoots:
-        if (key := rgb[::16, ::16].tobytes()) not in self._found:
-            self._found[key] = self._detector(rgb, threshold)
-        return self._found[key]
+def run(
+    model: ShootModel, frames: list[Frame], tracked: bool = True, **settings: Any
+) -> list[Result]:
+    pipeline = Pipeline(replace(WORLD, **settings), tracked=tracked, model=model)
+    return list(map(pipeline.process, frames))
 
 
 def usual_errors(frame: Frame, result: Result, truth: Truth) -> Floats:
@@ -131,6 +115,8 @@ def usual_errors(frame: Frame, result: Result, truth: Truth) -> Floats:
     for pick, shoot in zip(
         result.picks, match([pick_record(result)], truth).matches.shoot, strict=True
     ):
+        if pick.detection is None:
+            continue
         box = result.shoots.xyxy[pick.detection]
         cut = frame.camera.project(pose.inverse().apply(pick.position))
         x1, y1, x2, y2 = box.astype(int)
@@ -145,7 +131,7 @@ def usual_errors(frame: Frame, result: Result, truth: Truth) -> Floats:
 
 
 def measure(
-    sources: list[int | Path], names: list[str], detector: Detector, cache: Path
+    sources: list[int | Path], names: list[str], model: ShootModel, cache: Path
 ) -> tuple[dict[str, Score], dict[float, Score], Floats]:
     """Return the score of each condition and of each `min_good_cut`, and the usual errors."""
     by_name, by_chance = (
@@ -154,17 +140,21 @@ def measure(
     )
     errors: list[Floats] = []
     for source in tqdm(sources, unit="row", disable=None):
-        run, (frames, truth) = Runner(detector), row_of(source, 0.0, cache)
+        frames, truth = row_of(source, 0.0, cache)
         for name in names:
             condition = CONDITIONS[name]
             own, own_truth = (
                 row_of(source, condition.wind, cache) if condition.wind else (frames, truth)
             )
-            results = run([condition.change(f, own_truth) for f in own], **condition.settings)
+            results = run(
+                model, [condition.change(f, own_truth) for f in own], **condition.settings
+            )
             by_name[name].append(match(map(pick_record, results), own_truth))
         for least in LEAST_CHANCES:
-            by_chance[least].append(match(map(pick_record, run(frames, min_good_cut=least)), truth))
-        errors += map(partial(usual_errors, truth=truth), frames, run(frames, tracked=False))
+            by_chance[least].append(
+                match(map(pick_record, run(model, frames, min_good_cut=least)), truth)
+            )
+        errors += map(partial(usual_errors, truth=truth), frames, run(model, frames, tracked=False))
     return (
         {name: score(harvests) for name, harvests in by_name.items()},
         {least: score(harvests) for least, harvests in by_chance.items()},
@@ -194,13 +184,13 @@ def main() -> None:
     arguments = parser.parse_args()
     calm = arguments.no_wind or arguments.recordings
     names = [name for name, condition in CONDITIONS.items() if not (calm and condition.wind)]
-    sources, detector = (
+    sources, model = (
         arguments.recordings or arguments.seeds,
-        load_detector(Settings(model=arguments.model, threads=arguments.threads)),
+        ShootModel.load(Settings(model=arguments.model, threads=arguments.threads)),
     )
     with TemporaryDirectory() as scratch:
         by_name, by_chance, errors_m = measure(
-            sources, names, detector, arguments.cache or Path(scratch)
+            sources, names, model, arguments.cache or Path(scratch)
         )
 
     headline = ["Good cuts", "Yield", "Picks", "Mean score"]
@@ -219,7 +209,7 @@ def main() -> None:
             f"{b.mean_score:.0%}",
             f"{b.good_cuts:.0%}",
         ]
-        for least in (LEAST_CHANCES[0], WORLD.min_good_cut)
+        for least in LEAST_CHANCES[::2]
         for b in by_chance[least].bands
     ]
     print_table(["`min_good_cut`", "Fifth from", "Picks", "Mean score", "Good cuts"], bands)

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import count
+from unittest.mock import patch
 
 import cv2
 import numpy as np
 
 from tea_perception import Frame, Pipeline, Settings
-from tea_perception.detection.detector import Detector
+from tea_perception.consistency.monitor import Monitor
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import NS
 from tea_perception.frames.pose import Pose
 from tea_perception.frames.registration import register
-from tea_perception.pipeline import load_detector
+from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.mishaps import slipped
 from tea_perception.simulation.sensor import SENSORS
 from tea_perception.simulation.viewpoint import pinhole
@@ -27,12 +28,13 @@ _WARM_UP, _TURNS = 22, 88
 
 
 def python_rows(frames: list[Frame], settings: Settings) -> Iterator[tuple[str, str, str]]:
-    detector = load_detector(settings)
+    model = ShootModel.load(settings)
     # A low threshold gives as many distinct boxes as are wanted.
-    many = detector.propose(frames[0].rgb, 0.0002)[np.arange(300)]
+    many = model.detect(frames[0].rgb, 0.0002)[np.arange(300)]
 
-    fresh, worn = (Robot(frames, settings, detector) for _ in range(2))
-    worn.harvest(many, PICKED)
+    fresh, worn = (Robot(frames, settings, model) for _ in range(2))
+    with patch.object(Monitor, "update", return_value=None):
+        worn.harvest(many, PICKED)
     first, later = _mean_ms(fresh.step, worn.step)
     yield (
         "`Pipeline.process`",
@@ -40,7 +42,7 @@ def python_rows(frames: list[Frame], settings: Settings) -> Iterator[tuple[str, 
         f"after {PICKED:,} picked shoots: {later:.1f} ms, {later / first - 1:+.0%}",
     )
 
-    still = [Robot(frames[:1], settings, detector, many[np.arange(n)]) for n in (30, 300)]
+    still = [Robot(frames[:1], settings, model, many[np.arange(n)]) for n in (30, 300)]
     few, crowd = _mean_ms(*(robot.step for robot in still))
     yield "The same, after detection", f"30 shoots: {few:.1f} ms", f"300 shoots: {crowd:.1f} ms"
 
@@ -52,26 +54,26 @@ class Robot:
     """Goes to and fro along the row. Any `shoots` stand in for the detector's."""
 
     def __init__(
-        self, row: list[Frame], settings: Settings, detector: Detector, shoots: Shoots | None = None
+        self, row: list[Frame], settings: Settings, model: ShootModel, shoots: Shoots | None = None
     ) -> None:
         self._first, self._row, self._shoots = row[0], back_and_forth(row), shoots
         self._stamps_ns = count(NS, NS // 10)
         self._pipeline = Pipeline(
             settings,
-            detect=lambda *asked: detector(*asked) if self._shoots is None else self._shoots,
-            calibration=detector.info.calibration,
+            model=model,
+            detect=lambda *asked: model.detect(*asked) if self._shoots is None else self._shoots,
         )
 
     def step(self) -> None:
         self._pipeline.process(replace(next(self._row), stamp_ns=next(self._stamps_ns)))
 
     def harvest(self, shoots: Shoots, wanted: int) -> None:
-        """Pick that many on bushes 2 m apart. In the dark, no check minds the jumps."""
-        pipeline, usual, dark = self._pipeline, self._pipeline.settings, 0 * self._first.rgb
+        """Pick that many on bushes 2 m apart, with the check of the input turned off."""
+        pipeline, usual = self._pipeline, self._pipeline.settings
         pipeline.settings = replace(usual, confirm_frames=1, min_good_cut=0.0, min_clearance=0.0)
         self._shoots, bushes = shoots, count(1)
         while wanted > 0:
-            frame = replace(self._first, rgb=dark, stamp_ns=next(self._stamps_ns))
+            frame = replace(self._first, stamp_ns=next(self._stamps_ns))
             picks = pipeline.process(slipped(frame, np.array([2.0 * next(bushes), 0, 0]))).picks
             assert picks, "the model's shoots give no pick"
             for pick in picks:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tea_perception.cli.flags import settings_from
 from tea_perception.core.errors import InputError, needs_extra, report
-from tea_perception.pipeline import load_detector
+from tea_perception.shoot_model import ShootModel, load_detector
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,12 +14,20 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("model", metavar="MODEL", help=".onnx or .safetensors, with its final threshold")
     add("out", type=Path, metavar="OUT", help="a file of the same kind")
     add("recordings", type=Path, nargs="+", metavar="RECORDING", help="from `simulate`")
+    add(
+        "--harvests",
+        type=int,
+        nargs="+",
+        default=[],
+        metavar="SEED",
+        help="also fit to a harvest of each of these rows, which takes about a minute",
+    )
     add("--params", type=Path, metavar="YAML", help="the node's parameter file")
 
 
 def run(arguments: Namespace) -> None:
     with needs_extra("train", "calibrating"):
-        from tea_perception.evaluation import fitting
+        from tea_perception.evaluation.calibrating import calibrate
         from tea_perception.training.export import copy_described
 
     settings, model, out = (
@@ -30,13 +38,15 @@ def run(arguments: Namespace) -> None:
     detector = load_detector(settings)
     if out.suffix.lower() != model.suffix.lower():
         raise InputError(f"{out} must end in {model.suffix}; `export` keeps the calibration")
-    fit = fitting.fit(detector, arguments.recordings, settings)
-    about = f"{fit.frames} simulated frames, after training run {len(detector.info.provenance)}"
+    with needs_extra("simulation", "--harvests"):
+        fit = calibrate(ShootModel.of(detector), arguments.recordings, arguments.harvests, settings)
+    runs = len(detector.info.provenance)
+    about = f"{fit.samples} samples of simulated shoots, after training run {runs}"
     copy_described(
         model, out, replace(detector.info, calibration=fit.calibration, calibrated_on=about)
     )
 
-    print(f"{'Simulated, on the frames fitted to':36}{'before':>9}{'after':>9}")
+    print(f"{'Simulated, on these recordings':36}{'before':>9}{'after':>9}")
     after = fit.after.figures()
     for name, before in fit.before.figures().items():
         print(f"{name:36}{before:>9}{after[name]:>9}")

@@ -12,7 +12,7 @@ _MIN_SHOOTS = 5
 
 
 def impossible_size(seen: Sightings, now_ns: int) -> Fault | None:
-    tops = seen.keypoints[seen.has_depth, :2]
+    tops = seen.keypoints[seen.body.measured, :2]
     if len(tops) < _MIN_SHOOTS:
         return None
     bud_m = float(np.median(length(tops[:, 0] - tops[:, 1])))

@@ -13,6 +13,8 @@ Ints = NDArray["np.integer[Any]"]
 Bools = NDArray[Any]
 Pixels = NDArray[Any]
 NamedArrays = Mapping[str, NDArray[Any]]
+Index = Any
+"""Whatever NumPy takes between brackets."""
 
 R = TypeVar("R", bound="Rows")
 _NEXT, _LAST = np.array([[1, 2, 0], [2, 0, 1]])
@@ -24,8 +26,12 @@ class Rows:
     def __len__(self) -> int:
         return len(next(iter(vars(self).values())))
 
-    def __getitem__(self: R, rows: Bools | Ints) -> R:
+    def __getitem__(self: R, rows: Index) -> R:
         return type(self)(**{name: column[rows] for name, column in vars(self).items()})
+
+    def __setitem__(self: R, rows: Index, values: R) -> None:
+        for name, column in vars(self).items():
+            column[rows] = vars(values)[name]
 
     @classmethod
     def join(cls: type[R], parts: Sequence[R]) -> R:

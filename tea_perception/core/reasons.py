@@ -20,6 +20,8 @@ class Reason(Enum):
 
     NO_DEPTH = "no_depth", "check the camera's range and exposure, and that depth is aligned"
     TOO_FAR = "too_far", "move closer, or raise max_depth; check that float depth is in metres"
+    UNREAD = "unread", "wait a frame, or raise max_readings"
+    NO_SHOOT = "no_shoot", "leave them, since the close reader sees no shoot there"
     UNCONFIRMED = "unconfirmed", "hold the view for confirm_frames frames"
     GONE = "gone", "move on, since they are no longer there"
     DOUBLED = "doubled", "leave them, since another track speaks for each shoot"
@@ -36,7 +38,7 @@ class Reason(Enum):
         "uncertain",
         "move closer or sideways, or lower min_good_cut",
     )
-    SETTLING = "settling", "keep moving, or halt for confirm_frames frames"
+    SETTLING = "settling", "go to tea/next_view, or halt for 1.4 s"
     OBSTRUCTED = (
         "obstructed",
         "look from another side, or check min_clearance and max_approach_angle",

@@ -41,7 +41,7 @@ class Detector:
                 f"this {self.info.architecture} model does not grade shoots. A disease model is "
                 "for `detect`, `evaluate` and health_node."
             )
-        self._find = Finder(model, itemgetter("score"), _AVERAGED)
+        self.find = Finder(model, itemgetter("score"), _AVERAGED)
         self._max_readings = max_readings
         self.reader: Reader | None = None
         if model.reader and self.info.reader:
@@ -68,7 +68,7 @@ class Detector:
             best = np.argsort(-shoots.score, kind="stable")
             shoots = _once_each(shoots[best[shoots.score[best] >= threshold]])
             reading = time.perf_counter() - proposed
-        stages = self._find.seconds | {"read": reading}
+        stages = self.find.seconds | {"read": reading}
         self.seconds = stages | {"suppress": time.perf_counter() - started - sum(stages.values())}
         return shoots
 
@@ -76,7 +76,7 @@ class Detector:
         self, rgb: Pixels, threshold: float, scale: float = 0.0, most: int = MAX_SHOOTS
     ) -> Shoots:
         """Return what the first network finds by itself, best first."""
-        found = self._find(rgb, threshold, scale, most)
+        found = self.find(rgb, threshold, scale, most)
         means, scale = found.means, found.scale
         keypoints = mask = None
         if "keypoints" in self.info.trained_heads:

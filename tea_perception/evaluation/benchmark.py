@@ -14,8 +14,9 @@ import numpy as np
 
 from tea_perception.core.errors import InputError
 from tea_perception.frames.frame import NS, Frame
-from tea_perception.pipeline import Pipeline, load_detector
+from tea_perception.pipeline import Pipeline
 from tea_perception.settings import Settings
+from tea_perception.shoot_model import ShootModel, load_detector
 from tea_perception.sources.looping import back_and_forth
 
 WARM_UP_FRAMES = 10
@@ -65,7 +66,7 @@ class Stopwatch:
     def __init__(self, frames: Iterable[Frame], settings: Settings, rate_hz: int = 0) -> None:
         self._held, self._settings = list(islice(frames, HELD_FRAMES)), settings
         self._detector = load_detector(settings)
-        self._pipeline = Pipeline(settings, detect=self._detector)
+        self._pipeline = Pipeline(settings, model=ShootModel.of(self._detector))
         self._frames = self._endless(rate_hz)
         self._laps: list[dict[str, float]] = []
         self._counts: list[tuple[int, int]] = []
@@ -79,7 +80,10 @@ class Stopwatch:
             started = time.perf_counter()
             result = self._pipeline.process(frame)
             total = time.perf_counter() - started
-            taken = (self._detector.seconds if result.searched else {}) | self._pipeline.seconds
+            taken = self._pipeline.seconds
+            if result.searched:
+                finding = self._detector.find.seconds
+                taken = taken | finding | {"suppress": taken["detect"] - sum(finding.values())}
             lap = {name: taken.get(name, 0.0) for name in _STAGES}
             rest = total - lap["network"] - lap["read"]
             self._laps.append(lap | {"all but network": rest, "total": total})

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Floats, Ints, unit
-from tea_perception.picking.cut import STALK_M
-from tea_perception.simulation.blade import REACH_M, crossings
+from tea_perception.simulation.blade import REACH_M, STALK_M, crossings
 from tea_perception.simulation.truth import Truth
 
 NO_SHOOT = -1

@@ -45,6 +45,14 @@ class Pose:
         """Return (..., 3) points in the parent frame."""
         return points @ self.rotation.T + self.translation
 
+    def is_near(self, other: "Pose", within_m: float, within_rad: float) -> bool:
+        """Whether two cameras stand in one place, and look the same way."""
+        gap, cosine = (
+            self.translation - other.translation,
+            self.rotation[:, 2] @ other.rotation[:, 2],
+        )
+        return bool(gap @ gap < within_m**2 and cosine > np.cos(within_rad))
+
 
 OPTICAL_IN_BODY = Pose(np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.zeros(3))
 """A body frame has x forward and z up; its optical frame has z forward and y down (REP 103)."""

@@ -1,61 +1,121 @@
-"""What one frame shows of each shoot."""
+"""What one view shows of a shoot, whichever network read it."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, Ints, Rows
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows, length, unit
+from tea_perception.core.grades import GRADES, KEYPOINTS
+from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
+from tea_perception.reading.keypoints import Keypoints
+
+
+@dataclass(frozen=True)
+class BodyDepths(Rows):
+    """Where depth puts the middle of each shoot's visible body."""
+
+    point: Floats
+    """(N, 3). Without depth it is only a place from which to start."""
+    noise_m: Floats
+    """σ of the sensor there. It is infinite where there is no depth."""
+    roughness_m: Floats
+    """How far the depths over the body disagree."""
+
+    @property
+    def measured(self) -> Bools:
+        return np.isfinite(self.noise_m)
+
+    @classmethod
+    def assumed(cls, points: Floats) -> "BodyDepths":
+        return cls(points, np.full(len(points), np.inf), np.zeros(len(points)))
+
+
+class Reading(NamedTuple):
+    """What a network says of N shoots in an image."""
+
+    keypoints: Keypoints
+    grade_probabilities: Floats
+    score: Floats
 
 
 @dataclass(frozen=True)
 class Sightings(Rows):
-    """A bearing for each keypoint of N shoots, with a depth where there is a believable one.
-
-    No calibration has a part in them. Lengths are in metres.
-    """
+    """A bearing and a range for each keypoint of N shoots. No calibration has a part in them."""
 
     eye: Floats
     """(N, 3): where the camera was."""
     rays: Floats
     """(N, 5, 3) unit vectors. One past the shoot's last leaf is where that leaf's node would be."""
     range_m: Floats
-    """(N, 5) along each ray. Without depth it is only a place from which to start."""
-    has_depth: Bools
-    body: Floats
-    """(N, 3): a point on the shoot at which depth was measured."""
-    scatter_m: Floats
-    """Of the depth over the shoot's body."""
-    support: Floats
-    """The share of that body whose depth agrees."""
-    noise_m: Floats
-    """σ of the sensor at that depth."""
+    """(N, 5) along each ray."""
     spread_rad: Floats
     """(N, 5): the error that the network expects of each bearing."""
     visible: Floats
     """(N, 5)."""
-    radius_rad: Floats
-    """How far the leaves reach from the stem."""
     grade_probabilities: Floats
     score: Floats
-    covered: Floats
-    """The share of the stem under the lowest node that depth shows to be behind something."""
-    crowded: Floats
-    """The largest share that its box and a neighbour's have in common."""
-    detection: Ints
-    """Its row in the frame's `Shoots`."""
+    body: BodyDepths
+
+    @classmethod
+    def of(cls, reading: Reading, body: BodyDepths, camera: Camera, pose: Pose) -> "Sightings":
+        """Return them in the parent frame of the camera's `pose`, in which `body` is too."""
+        points, body_m = reading.keypoints, pose.inverse().apply(body.point)[:, 2:]
+        local = camera.deproject(points.xy - 0.5, body_m * (1 + points.behind_px / camera.fx))
+        rays = unit(local)
+        return cls(
+            eye=np.tile(pose.translation, (len(body), 1)),
+            rays=rays @ pose.rotation.T,
+            range_m=length(local),
+            # Off the optical axis a pixel spans a smaller angle.
+            spread_rad=points.spread_px * rays[..., 2] / camera.fx,
+            visible=points.visible,
+            grade_probabilities=reading.grade_probabilities,
+            score=reading.score,
+            body=body,
+        )
+
+    @classmethod
+    def blank(cls, count: int) -> "Sightings":
+        """Return sightings that are finite, and have no weight."""
+        each = count, len(KEYPOINTS)
+        return cls(
+            eye=np.zeros((count, 3)),
+            rays=np.full((*each, 3), 3**-0.5),
+            range_m=np.ones(each),
+            spread_rad=np.ones(each),
+            visible=np.zeros(each),
+            grade_probabilities=np.full((count, len(GRADES)), 1 / len(GRADES)),
+            score=np.zeros(count),
+            body=BodyDepths.assumed(np.zeros((count, 3))),
+        )
 
     @property
     def keypoints(self) -> Floats:
-        return self.eye[:, None] + self.rays * self.range_m[..., None]
+        return self.eye[..., None, :] + self.rays * self.range_m[..., None]
 
     @property
-    def exists(self) -> Floats:
-        """(N, 5): the network's probability that the shoot has each keypoint."""
-        at_least = self.grade_probabilities[:, ::-1].cumsum(1)[:, ::-1]
-        return np.column_stack([at_least[:, 0], at_least])
+    def shown(self) -> Floats:
+        """(N, 4): the probability that the view shows at least 0, 1, 2 and 3 leaves."""
+        return self.grade_probabilities[..., ::-1].cumsum(-1)[..., ::-1]
 
     def moved(self, pose: Pose) -> "Sightings":
         """Return the same sightings in the pose's parent frame."""
-        rays = self.rays @ pose.rotation.T
-        return replace(self, eye=pose.apply(self.eye), rays=rays, body=pose.apply(self.body))
+        return replace(
+            self,
+            eye=pose.apply(self.eye),
+            rays=self.rays @ pose.rotation.T,
+            body=replace(self.body, point=pose.apply(self.body.point)),
+        )
+
+
+@dataclass(frozen=True)
+class Finds(Rows):
+    """The detector's sightings in one frame."""
+
+    seen: Sightings
+    radius_m: Floats
+    """How far the leaves reach from the stem."""
+    detection: Ints
+    """Its row in the frame's `Shoots`."""

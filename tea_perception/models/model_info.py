@@ -9,8 +9,9 @@ from typing import Any
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
 from tea_perception.core.reader_config import ReaderConfig
-from tea_perception.models.calibration import FIRST_CALIBRATION, Calibration
+from tea_perception.models.calibration import Calibration
 from tea_perception.models.catalogue import SHOOT_ARCHITECTURE, Task, architecture_named
+from tea_perception.models.stock_calibrations import stock_calibration
 
 FORMAT_VERSION = 4
 _KEY = "tea_perception"
@@ -40,6 +41,8 @@ class ModelInfo:
     """Only a shoot model has one: from `calibrate`, or from the model that it was tuned from."""
     calibrated_on: str = ""
     """What the calibration was fitted to, in words."""
+    former_calibration: dict[str, Any] | None = None
+    """That of a model of format 2 or 3, as it was stored. It describes a fusion that has gone."""
     format_version: int = FORMAT_VERSION
 
     @property
@@ -78,10 +81,8 @@ class ModelInfo:
     def from_metadata(cls, metadata: Mapping[str, str] | None, path: Path) -> "ModelInfo":
         try:
             values = json.loads((metadata or {})[_KEY])
-            if values["format_version"] == 1:
-                values = _from_format_1(values)
             if values["format_version"] <= 3:
-                values["reader"] = _reader_of_format_3(values.get("reader", 0))
+                values = _from_format_3(values)
             if values["format_version"] <= FORMAT_VERSION:
                 values["reader"] = values["reader"] and ReaderConfig.from_dict(values["reader"])
                 if weights := values.pop("calibration"):
@@ -110,10 +111,14 @@ def _reader_of_format_3(width: float) -> dict[str, Any] | None:
     }
 
 
-def _from_format_1(values: dict[str, Any]) -> dict[str, Any]:
-    """Format 1 held no calibration, and all its shoot models ran with the same one."""
-    values = values | {"format_version": 2, "calibration": None}
-    if values["architecture"] == SHOOT_ARCHITECTURE:
-        values["calibration"] = asdict(FIRST_CALIBRATION)
-        values["calibrated_on"] = "the errors of the model shipped with 0.1.0"
+def _from_format_3(values: dict[str, Any]) -> dict[str, Any]:
+    """Also for formats 1 and 2. Format 1 held no calibration, and all its shoot models shared one."""
+    reader, former = _reader_of_format_3(values.get("reader", 0)), values.get("calibration")
+    values = values | {"reader": reader, "calibration": None}
+    if former or (values["format_version"] == 1 and values["architecture"] == SHOOT_ARCHITECTURE):
+        values["calibration"] = asdict(stock_calibration(bool(reader)))
+        if former:
+            fitted_to = values.get("calibrated_on", "")
+            values["former_calibration"] = {"weights": former, "calibrated_on": fitted_to}
+        values["calibrated_on"] = "the errors of an earlier shipped model; `calibrate` fits its own"
     return values

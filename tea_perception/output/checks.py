@@ -4,8 +4,8 @@ from collections import Counter
 
 from tea_perception.consistency.faults import Cause
 from tea_perception.core.grades import GRADES
-from tea_perception.picking.counts import Counts
-from tea_perception.picking.picks import Checks
+from tea_perception.cycle.counts import Counts
+from tea_perception.result import Checks
 
 
 def figures(checks: Checks) -> dict[str, str]:

@@ -9,7 +9,8 @@ from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
-from tea_perception.picking.picks import Result, Target
+from tea_perception.picking.targets import Target
+from tea_perception.result import Result
 
 GRADE_RGB = dict(
     zip(GRADES, [(255, 255, 255), (255, 214, 0), (0, 208, 255), (255, 110, 220)], strict=True)

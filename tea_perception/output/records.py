@@ -11,7 +11,8 @@ from tea_perception.core.files import replacing
 from tea_perception.core.grades import GRADES
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import NS
-from tea_perception.picking.picks import Pick, Result, Target
+from tea_perception.picking.targets import Pick, Target
+from tea_perception.result import Result
 
 Record = dict[str, Any]
 FULL_RECORD_KEYS = ("stamp", "picks", "candidates")

@@ -1,1 +1,1 @@
-"""From tracked shoots to ordered picks."""
+"""Which cuts to offer, from which side and in what order."""

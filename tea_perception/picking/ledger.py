@@ -1,4 +1,4 @@
-"""What choosing remembers of each track: its approach, its looks, and what came of its cut."""
+"""What is remembered of each track: its approach, its looks, and what came of its cut."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,6 @@ class Ledger(Rows):
     """Whether it has ever been listed."""
     cut_from_bud: Floats
     """(N, 3): where its cut was when it was last listed."""
-    axis: Floats
     grade: Ints
     """Of that cut; or of the likeliest, if it was given up before any."""
     looks: Ints
@@ -44,7 +43,7 @@ class Ledger(Rows):
     def blank(cls, numbers: Ints) -> "Ledger":
         count = len(numbers)
         return cls(
-            number=numbers,
+            number=numbers.copy(),
             approach=np.zeros((count, 3)),
             clearance=np.zeros(count),
             failures=np.zeros(count, int),
@@ -55,7 +54,6 @@ class Ledger(Rows):
             harvested=np.zeros(count, bool),
             offered=np.zeros(count, bool),
             cut_from_bud=np.zeros((count, 3)),
-            axis=np.zeros((count, 3)),
             grade=np.zeros(count, int),
             looks=np.zeros(count, int),
             look_from_bud=np.zeros((count, 3)),

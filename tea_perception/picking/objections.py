@@ -1,24 +1,27 @@
-"""The rules by which a tracked shoot is withheld."""
+"""The rules by which a tracked shoot is withheld, whatever the present image shows."""
 
 import numpy as np
+from scipy.special import expit, logit
 
-from tea_perception.core.arrays import Ints
+from tea_perception.core.arrays import Bools
 from tea_perception.core.grades import GRADES
 from tea_perception.core.reasons import Reason, Reasons
+from tea_perception.cutting.cut import Cuts
 from tea_perception.frames.frame import Frame
-from tea_perception.picking.cut import Cuts
-from tea_perception.picking.doubles import doubled
 from tea_perception.picking.ledger import Ledger
-from tea_perception.picking.patience import worth_waiting
-from tea_perception.picking.stubs import on_stub
+from tea_perception.picking.same_stem import NO_RIVAL, rivals
 from tea_perception.settings import Settings
 from tea_perception.tracking.tracks import Tracks
 
+PATIENCE = 1.1
+"""The log odds over `min_good_cut` that a shoot needs while more views of it are to come."""
+_OF_NO_STEM = np.array([Reason.UNREAD, Reason.NO_SHOOT, Reason.GONE, Reason.UNCHECKED])
+
 
 def objections(
-    tracks: Tracks, ledger: Ledger, rows: Ints, cuts: Cuts, frame: Frame, settings: Settings
+    tracks: Tracks, ledger: Ledger, cuts: Cuts, frame: Frame, settings: Settings, moving: bool
 ) -> Reasons:
-    """Return the first reason that applies to each of the rows."""
+    """Return the first reason that applies to each shoot. The three tables have the same rows."""
     position = cuts.position
     if frame.reach:
         position = (frame.reach.pose @ frame.output.pose.inverse()).apply(position)
@@ -27,24 +30,53 @@ def objections(
     natural = bool(settings.pick_standard) and not settings.trim
     # The chance already holds that the shoot is long enough, but not that it is no longer.
     unsure = np.minimum(cuts.chance, cuts.suits if natural else 1) < settings.min_good_cut
-    waiting = worth_waiting(tracks, rows, cuts.chance, settings.min_good_cut, frame.stamp_ns)
-    picked = ledger.picked[rows]
+    picked = ledger.picked
     rules = {
-        Reason.UNCONFIRMED: (~tracks.confirmed[rows] | tracks.doubted[rows]) & ~picked,
-        Reason.GONE: tracks.gone[rows] & ~picked,
+        Reason.UNREAD: ~tracks.is_read & ~picked,
+        Reason.NO_SHOOT: tracks.rejected & ~picked,
+        Reason.UNCONFIRMED: (~tracks.confirmed | tracks.doubted) & ~picked,
+        Reason.GONE: tracks.gone & ~picked,
         Reason.OUT_OF_REACH: outside,
         Reason.UNCHECKED: picked,
-        Reason.DOUBLED: doubled(tracks, ledger, rows, cuts.whole),
-        Reason.STUB: on_stub(tracks, ledger, cuts.position),
-        Reason.GIVEN_UP: ledger.failures[rows] >= settings.max_attempts,
-        Reason.DEFERRED: ledger.deferred_until_ns[rows] > frame.stamp_ns,
+        Reason.GIVEN_UP: ledger.failures >= settings.max_attempts,
+        Reason.DEFERRED: ledger.deferred_until_ns > frame.stamp_ns,
         Reason.BELOW_STANDARD: cuts.whole < least_leaves,
         Reason.ABOVE_STANDARD: natural & (cuts.whole > least_leaves),
-        Reason.NO_DEPTH: unsure & (tracks.evidence.has_depth[rows] == 0),
+        Reason.NO_DEPTH: unsure & (tracks.estimate.depth_share == 0),
         Reason.UNCERTAIN: unsure,
-        Reason.SETTLING: waiting & ~ledger.offered[rows],
+        Reason.SETTLING: moving & _worth_waiting(ledger, cuts, settings),
     }
-    reasons = np.full(len(rows), None)
+    reasons = np.full(len(tracks), None)
     for reason, applies in reversed(rules.items()):
         reasons[applies] = reason
+    _mark_doubles(tracks, ledger, cuts, reasons)
     return reasons
+
+
+def _worth_waiting(ledger: Ledger, cuts: Cuts, settings: Settings) -> Bools:
+    """An arm acts on the first listing, and the first chance to pass a threshold is a lucky one.
+
+    The wait ends in time for the last look, after which no view would bring the camera back.
+    """
+    sure = expit(logit(settings.min_good_cut) + PATIENCE)
+    return (cuts.chance < sure) & ~ledger.offered & (ledger.looks + 1 < settings.max_looks)
+
+
+def _mark_doubles(tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons) -> None:
+    """Of the tracks on one stem, that goes on which a planner has answered for or been offered.
+
+    Otherwise the longer does, since the shorter would cut above leaves that have been seen.
+    """
+    rows = np.flatnonzero(ledger.answered | ~np.isin(reasons, _OF_NO_STEM))
+    known, answered = ledger.offered[rows], ledger.answered[rows]
+    # A stub stays where it was cut, whatever the standard has since become.
+    position = np.where(
+        answered[:, None], (tracks.bud + ledger.cut_from_bud)[rows], cuts.position[rows]
+    )
+    ready = ~reasons[rows].astype(bool) | (reasons[rows] == Reason.SETTLING)
+    rank = ready * (cuts.whole[rows] + cuts.chance[rows] + 1e-3) + 5 * known + 10 * answered
+    rank += 20 * ledger.picked[rows]
+    rival = rivals(tracks.estimate.keypoints[rows, 0], position, cuts.axis[rows], rank)
+    yields = (rival != NO_RIVAL) & ~ledger.picked[rows]
+    on_stub = ledger.picked[rows[rival[yields]]]
+    reasons[rows[yields]] = np.where(on_stub, np.array(Reason.STUB), np.array(Reason.DOUBLED))

@@ -8,8 +8,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from std_srvs.srv import Trigger
 
 from tea_perception.core.errors import InputError
-from tea_perception.models.calibration import Calibration
-from tea_perception.pipeline import Detect, Pipeline
+from tea_perception.pipeline import Pipeline
 from tea_perception.ros.common.diagnostics import WARN, Diagnostics
 from tea_perception.ros.common.parameters import Parameters, command_line_overrides
 from tea_perception.ros.common.running import run_node
@@ -17,6 +16,7 @@ from tea_perception.ros.picking.outputs import Outputs
 from tea_perception.ros.picking.stock_intake import StockIntake
 from tea_perception.ros.picking.watch import Watch
 from tea_perception.settings import Settings
+from tea_perception.shoot_model import ShootModel
 from tea_perception.streams.intake import BuiltinIntake, Intake
 
 _INTAKES: dict[str, type[Intake]] = {"builtin": BuiltinIntake, "stock": StockIntake}
@@ -28,14 +28,12 @@ _WITHOUT_TARGET = (
 
 
 class PickingNode(LifecycleNode):
-    """`detect` and `calibration` stand in for the model's; `options` go to rclpy's node."""
+    """`model` stands in for the one that the parameters name; `options` go to rclpy's node."""
 
-    def __init__(
-        self, detect: Detect | None = None, calibration: Calibration | None = None, **options: Any
-    ) -> None:
+    def __init__(self, model: ShootModel | None = None, **options: Any) -> None:
         # rclpy's own refusal of an undeclared parameter does not name it, and ours does.
         super().__init__("picking_node", allow_undeclared_parameters=True, **options)
-        self._detect, self._calibration, self._failure = detect, calibration, ""
+        self._model, self._failure = model, ""
         self._pipeline: Pipeline | None = None
         self._watch: Watch | None = None
         self._settings = Parameters(self, Settings(), lambda: self._pipeline is not None)
@@ -80,9 +78,7 @@ class PickingNode(LifecycleNode):
 
     def _load(self) -> None:
         self._intake = _INTAKES[self._settings.values.intake]()
-        self._pipeline = Pipeline(
-            self._settings.values, detect=self._detect, calibration=self._calibration
-        )
+        self._pipeline = Pipeline(self._settings.values, model=self._model)
 
         if not self._settings.values.target_frame:
             self.get_logger().warning(_WITHOUT_TARGET)

@@ -6,6 +6,8 @@ from tea_perception.core.arrays import Floats, dot, length
 
 REACH_M = 0.01
 """How far from the position it still cuts."""
+STALK_M = 0.01
+"""As much stalk as a grower allows under a shoot's lowest node."""
 
 
 def crossings(start: Floats, end: Floats, axis: Floats) -> tuple[Floats, Floats]:

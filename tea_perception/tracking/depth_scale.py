@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from tea_perception.core.arrays import Floats
-from tea_perception.locating.uncertainty import DEPTH_FREEDOM, tail_weight
 
 _LIMITS = (0.8, 1.2)
 """A larger error is a fault to be mended, not a bias to be removed."""
@@ -30,7 +29,7 @@ class DepthScale:
 
     def updated(self, ratios: Floats, precisions: Floats, depth_bias: float) -> "DepthScale":
         """Return the estimate from each shoot's own, of which some may be far off."""
-        weight = precisions * tail_weight(precisions * (ratios - self.ratio) ** 2, 1, DEPTH_FREEDOM)
+        weight = precisions / (1 + precisions * (ratios - self.ratio) ** 2 / 2)
         precision = float(weight.sum())
         error = weight @ (ratios - 1) * DepthScale(precision=precision).variance(depth_bias)
         return DepthScale(float(np.clip(1 + error, *_LIMITS)), precision)

@@ -1,22 +1,16 @@
 """What the tracker is told of the picking so far."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from tea_perception.core.arrays import Floats, Ints
+from tea_perception.core.arrays import Ints
 
 
-@dataclass(frozen=True)
-class Pins:
-    """Tracks, by number, that a planner has answered for or looked at."""
+class Pins(NamedTuple):
+    """Tracks, by number."""
 
     kept: Ints
-    """Not to be forgotten, however long the camera looks away."""
+    """A planner has answered for or looked at them, so they are not to be forgotten."""
+    offered: Ints
+    """A planner knows their ids, so they are not to be merged into others."""
     cut: Ints
-    stub_from_bud: Floats
-    """(len(cut), 3): where each was cut. It is relative, so that it moves with its track."""
-
-    @classmethod
-    def none(cls) -> "Pins":
-        return cls(np.empty(0, int), np.empty(0, int), np.empty((0, 3)))
+    """They were reported as picked, so their estimates stay as they were."""

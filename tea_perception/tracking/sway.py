@@ -1,60 +1,32 @@
-"""How fast the shoots move in the wind, learned from their tracks."""
-
-from collections import deque
+"""How far the shoots move in the wind, by how far their readings lie beside their rest."""
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, Ints
-from tea_perception.frames.frame import NS
+from tea_perception.core.arrays import Floats, cross, dot, unit
+from tea_perception.tracking.observations import Observations
 
-LAG_NS = 190_000_000
-"""Sightings this far apart are compared: long enough for sway to show above their noise."""
-_SWING_S = 0.5
-"""A twig swings back, so it gets no further after this long."""
-_MEMORY_NS = 2 * NS
-_MIN_SAMPLES = 5
+RADIANS_A_SECOND = 4.0
+"""A twig swings about every one and a half seconds. This turns its sway into a speed."""
+_LEAST_READINGS = 12
+_LEAST_SCORE = 0.4
 _MARGIN = 2.0
-"""Only what exceeds the scatter of still air by this factor is taken for sway."""
-_LEAST_STEP_M = 0.001
-"""An error of depth makes a still shoot seem to step this far as the camera passes."""
-_MEDIAN_CHI2_2 = 1.386
+"""Only what exceeds the variance of still air by this factor is taken for sway."""
+_MEDIAN_CHI2 = 0.455
+_UP = np.array([0.0, 0, 1])
 
 
-class Sway:
-    def __init__(self) -> None:
-        self.speed = 0.0
-        """On each axis, m/s."""
-        self.scatter = 0.0
-        """The median squared step between two sightings, over their variance."""
-        self._samples: deque[tuple[int, Floats]] = deque()
-
-    def learn(
-        self,
-        now_ns: int,
-        steps: Floats,
-        noise: Floats,
-        lag_ns: Ints,
-        calm: float,
-        pose_noise: float,
-    ) -> None:
-        """Take in squared steps across the ray and one sighting's variance, both in m².
-
-        `calm` is the `scatter` of still air.
-        """
-        self._samples.append((now_ns, np.stack([steps, noise, _seconds(lag_ns)])))
-        while self._samples[0][0] < now_ns - _MEMORY_NS:
-            self._samples.popleft()
-        steps, noise, lag_s = np.hstack([sample for _, sample in self._samples])
-        if len(steps) >= _MIN_SAMPLES:
-            self.scatter = float(np.median(steps / noise))
-            still = _MARGIN * (calm * noise + 2 * _MEDIAN_CHI2_2 * pose_noise**2)
-            surplus = np.median((steps - np.maximum(still, _LEAST_STEP_M**2)) / lag_s**2)
-            self.speed = float(np.sqrt(max(surplus, 0) / _MEDIAN_CHI2_2))
-
-    def variance(self, age_ns: Ints, least_speed: float) -> Floats:
-        """Return that of how far a shoot moves in this time, in m² on each axis."""
-        return (max(self.speed, least_speed) * _seconds(age_ns)) ** 2
-
-
-def _seconds(age_ns: Ints) -> Floats:
-    return np.minimum(age_ns / NS, _SWING_S)
+def measure_sway(observations: Observations, parallax: Floats) -> float | None:
+    """Return σ on each level axis, in metres; None if the shoots were read too seldom."""
+    sure = observations.used & (observations.seen.score > _LEAST_SCORE)
+    count = sure.sum(1)
+    # Placing a shoot takes up one reading's miss, or two if they come from different sides.
+    spare = count - 1 - np.minimum(parallax / 0.1, 1)
+    sure &= (spare > 0.9)[:, None]
+    if sure.sum() < _LEAST_READINGS:
+        return None
+    sideways = unit(cross(observations.seen.rays[sure, 1], _UP))
+    squared = dot(observations.miss_m[sure], sideways) ** 2
+    squared *= (count / np.maximum(spare, 0.9))[np.nonzero(sure)[0]]
+    still = np.einsum("ni,nij,nj->n", sideways, observations.miss_covariance[sure], sideways)
+    surplus = np.median(squared / _MEDIAN_CHI2 - _MARGIN * still)
+    return float(np.sqrt(max(surplus, 0)))

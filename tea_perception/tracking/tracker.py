@@ -1,254 +1,225 @@
-"""Following shoots from frame to frame."""
+"""Following shoots from frame to frame: associate, read, fuse and align."""
 
-from dataclasses import replace
+import time
 
 import numpy as np
-from scipy.spatial import cKDTree
 
-from tea_perception.core.arrays import Bools, Floats, Ints, R, Rows, dot, length
-from tea_perception.frames.frame import Frame
+from tea_perception.core.arrays import Bools, Ints, length
+from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.free_space import has_vanished
 from tea_perception.frames.pose import Pose
-from tea_perception.locating import uncertainty
-from tea_perception.locating.sightings import Sightings
+from tea_perception.locating.sightings import BodyDepths, Finds
 from tea_perception.models.calibration import Calibration
 from tea_perception.settings import Settings
-from tea_perception.tracking.association import associate, common_shift
-from tea_perception.tracking.depth_scale import DepthScale
-from tea_perception.tracking.evidence import gather
+from tea_perception.tracking.association import associate, common_shift, shows, twins
+from tea_perception.tracking.disturbances import Disturbances
+from tea_perception.tracking.kept_views import KeptViews
+from tea_perception.tracking.observations import MOST_PASSES, SAME_SIDE_RAD, Observations, novelty
 from tea_perception.tracking.pins import Pins
-from tea_perception.tracking.sway import LAG_NS, Sway
-from tea_perception.tracking.tracks import LONGEST_SHOOT_M, UNSEEN, Tracks
-from tea_perception.tracking.triangulation import triangulate
-from tea_perception.tracking.views import MAX_VIEWS, Views
+from tea_perception.tracking.queue import Requests, adds_something, plan_readings
+from tea_perception.tracking.shoot_map import MAX_FINDS, ShootMap
+from tea_perception.tracking.tracks import SURE_SCORE, UNSEEN, Tracks
+from tea_perception.tracking.windows import Read, read_windows
 
-MAX_TRACKS = 5000
-MAX_SIGHTINGS = 1000
-"""Of one frame, best first."""
-STUB_RADIUS_M = 0.012
-_UNCONFIRMED_FRAMES = 6
-"""How long a shoot that was only glimpsed may stay unseen."""
-_HIT_RATE_GAIN = 0.25
-_LEAD_NS = 150_000_000
-"""Even a shoot that was seen just now sways on. It also covers pose noise that passes for sway."""
+_GLIMPSE_SEARCHES = 6
+"""How long a track that is unconfirmed, or no shoot, may stay unseen."""
+_ROUNDS = 2
+"""Of reading in one frame. The second has the windows that the first has placed."""
+_PLACED_M = 0.004
+_ACTIVE_M = 0.7
+"""Shoots that are further from the camera are read no more."""
 
 
 class Tracker:
-    def __init__(self, calibration: Calibration) -> None:
-        self._calibration, self._count = calibration, 0
-        # The views stay in place, since copying them with the tracks would cost more than all else.
-        self._views = Views.blank(MAX_TRACKS + MAX_SIGHTINGS)
+    """Without a `read`, the detector's finds are the readings."""
+
+    def __init__(self, calibration: Calibration, read: Read | None) -> None:
+        self.map, self._read = ShootMap(calibration), read
+        self.reading_seconds = 0.0
+        """What the reader took on the last search."""
         self.reset()
 
     def reset(self) -> None:
-        self.sway, self.depth_scale = Sway(), DepthScale()
-        self._tracks = self._new_tracks(np.empty(0, int), np.empty((0, 3)), 0)
+        self.map.retain(np.zeros(len(self.map.tracks), bool))
+        self.disturbances, self.views = Disturbances(), KeptViews()
         self._stamps: list[int] = []
 
-    def update(self, seen: Sightings, frame: Frame, settings: Settings, pins: Pins) -> Tracks:
-        """Take in a frame's sightings, in its optical frame. The result holds until the next."""
-        pose, now, fixed = frame.output.pose, frame.stamp_ns, frame.target is not None
-        seen = seen[np.arange(min(len(seen), MAX_SIGHTINGS))].moved(pose)
-        own_rad, along_m = uncertainty.sigmas(self._calibration, seen)
-        across_rad = np.hypot(own_rad, settings.pose_noise / seen.range_m)
-        along_m = np.hypot(along_m, settings.pose_noise)
-        seen = replace(seen, range_m=seen.range_m + self._calibration.behind_mm / 1000)
-        # Only in a frame that is fixed to the ground does an unseen shoot stay where it was.
-        self._forget(now, settings, pins.kept if fixed else np.empty(0, int))
-        tracks = self._tracks
-        if not fixed and self._stamps:
-            step = common_shift(tracks.bud[tracks.in_view], seen.keypoints[seen.has_depth, 1])
-            tracks.move(Pose(np.eye(3), step))
+    def update(self, finds: Finds, frame: Frame, settings: Settings, pins: Pins) -> Tracks:
+        """Take in a search of the frame. The result holds until the next."""
+        finds, self.reading_seconds = finds[:MAX_FINDS], 0.0
+        self._forget(frame, settings, pins)
+        if frame.target is None and self._stamps:
+            self._follow_camera(finds)
+        self.views.keep(frame)
+        self._stamps = [*self._stamps[1 - _GLIMPSE_SEARCHES :], frame.stamp_ns]
+        rows, finds, cut = self._associate(finds, frame, settings, pins)
+        tracks, standing = self.map.tracks, ~cut[rows]
+        self._store_finds(rows[standing], finds[standing], frame, settings)
+        self.map.note(rows[standing], finds[standing])
+        tracks.detection[rows], tracks.in_view[rows] = finds.detection, standing
+        self._check_cuts(rows[~standing], finds[~standing], settings)
 
-        sway = self.sway.variance(now - tracks.seen_ns, settings.sway_speed)
-        cut = np.isin(tracks.number, pins.cut)
-        rows, matched = associate(tracks, seen, (across_rad, along_m), sway, cut)
-        missed = np.ones(len(tracks), bool)
-        missed[rows] = False
-        tracks.detection[:] = UNSEEN
-        tracks.hit_rate[:] += _HIT_RATE_GAIN * (~missed - tracks.hit_rate)
-        if fixed:
-            self._learn_sway(rows, seen[matched], own_rad[matched], now, settings)
-            self._mark_gone(missed, frame, settings)
-        else:
-            # Nothing says where the camera went, so only an unbroken run of sightings confirms.
-            tracks.sightings[missed] = 0
-
-        fresh = ~self._on_stub(seen, pins)
-        fresh[matched] = False
-        rows = np.r_[rows, self._start(seen[fresh], now)]
-        matched = np.r_[matched, np.flatnonzero(fresh)]
-        sigmas = across_rad[matched], along_m[matched]
-        self._sight(rows, seen[matched], sigmas, frame, settings)
-
-        tracks = self._tracks
-        self.depth_scale = self.depth_scale.updated(
-            tracks.places.depth_scale, tracks.places.scale_precision, settings.depth_bias
-        )
-        tracks.sway[:] = self.sway.variance(now + _LEAD_NS - tracks.seen_ns, settings.sway_speed)
-        tracks.confirmed[:] |= tracks.sightings >= settings.confirm_frames
-        tracks.doubted[:] &= tracks.sightings < settings.confirm_frames
-        self._stamps = [*self._stamps[1 - _UNCONFIRMED_FRAMES :], now]
-        return tracks
+        eye = frame.output.pose.translation
+        near = (length(tracks.bud - eye) < _ACTIVE_M) & bool(frame.target)
+        active = np.flatnonzero((near | tracks.in_view) & ~cut)
+        if len(active := active[~self.map.is_empty(active)]):
+            if self._read:
+                self._read_most_wanted(
+                    active, finds, settings, settings.max_readings - (~standing).sum()
+                )
+            if frame.target:
+                self.disturbances.learn(self.map, active, self.views, settings)
+        self._count_sightings(frame, settings)
+        known = np.isin(tracks.number, np.union1d(pins.kept, pins.offered))
+        self.map.merge(twins(tracks, active[tracks.is_read[active]]), known)
+        return self.coast(frame, settings)
 
     def coast(self, frame: Frame, settings: Settings) -> Tracks:
         """Take in a frame that was not searched. Its depth can still show that a shoot is gone."""
-        self._mark_gone(~self._tracks.in_view, frame, settings)
-        return self._tracks
+        tracks = self.map.tracks
+        listed = ~tracks.in_view & tracks.seen_within(settings.pick_lifetime, frame.stamp_ns)
+        if frame.target and len(rows := np.flatnonzero(listed)):
+            body = frame.output.pose.inverse().apply(tracks.body[rows])
+            tracks.gone[rows] |= has_vanished(frame, body)
+        return tracks
+
+    def ignore(self) -> Tracks:
+        """Pass over a search of a frame that cannot be trusted."""
+        tracks = self.map.tracks
+        tracks.in_view[:], tracks.detection[:] = False, UNSEEN
+        return tracks
+
+    def renumber_detections(self, published: Ints) -> None:
+        """Take in which rows of the last search's `Shoots` were published, and in what order."""
+        detection = self.map.tracks.detection
+        row = np.full(max(detection.max(initial=0), published.max(initial=0)) + 2, UNSEEN)
+        row[published] = np.arange(len(published))
+        detection[:] = row[detection]
 
     def follow(self, shift: Pose) -> None:
-        """Move every track with the scene, which has moved in the target frame."""
-        self._tracks.move(shift)
-        self._views.move(self._tracks.slot, shift)
+        """Move every track and view with the scene, which has moved in the target frame."""
+        self.map.move(shift)
+        self.views.move(shift)
 
-    def doubt(self, since_ns: int) -> None:
+    def doubt(self, since_ns: int, settings: Settings) -> None:
         """Discard what was seen since the input went wrong. Each shoot keeps its id."""
-        slots = self._tracks.slot
-        self._views.count[slots] *= self._views.stamp_ns[slots] < since_ns
-        self._tracks.sightings[:], self._tracks.detection[:] = 0, UNSEEN
-        self._tracks.places.scale_precision[:] = 0
-        self._tracks.doubted[:] = True
-        self.sway, self.depth_scale = Sway(), DepthScale()
+        tracks, self.disturbances = self.ignore(), Disturbances()
+        self.views.keep_only(before_ns=since_ns)
+        changed = self.map.clear(np.arange(len(tracks)), since_ns)
+        self.map.fuse(changed, self.disturbances.conditions(settings))
+        tracks.sightings[:], tracks.doubted[:] = 0, True
 
-    def _mark_gone(self, missed: Bools, frame: Frame, settings: Settings) -> None:
-        tracks, to_camera = self._tracks, frame.output.pose.inverse()
-        listed = np.flatnonzero(missed & tracks.seen_within(settings.pick_lifetime, frame.stamp_ns))
-        tracks.gone[listed] |= has_vanished(frame, to_camera.apply(tracks.body[listed]))
-
-    def _sight(
-        self,
-        rows: Ints,
-        seen: Sightings,
-        sigmas: tuple[Floats, Floats],
-        frame: Frame,
-        settings: Settings,
-    ) -> None:
-        tracks, now, slots = self._tracks, frame.stamp_ns, self._tracks.slot[rows]
-
-        def sway(stamps_ns: Ints) -> Floats:
-            return self.sway.variance(now - stamps_ns, settings.sway_speed)
-
-        # In the camera's own frame every sighting falls in one view, and replaces its geometry.
-        moved = (
-            sway(self._views.stamp_ns[slots])
-            if frame.target
-            else np.full((len(rows), MAX_VIEWS), np.inf)
-        )
-        repeated = self._views.add(slots, seen, sigmas, now, moved)
-        tracks.repeats[rows] = (tracks.repeats[rows] + 1) * repeated
-        views = self._views.of(slots)
-        scale, shared = self.depth_scale, self._calibration.shared_depth
-        places = triangulate(
-            views, sway(views.stamp_ns), scale.ratio, scale.variance(settings.depth_bias), shared
-        )
-        _store(tracks.places, rows, places)
-        _store(tracks.evidence, rows, gather(views))
-        tracks.body[rows] = np.where(seen.has_depth[:, None], seen.body, _top(places.keypoints))
-        tracks.ray[rows], tracks.detection[rows] = seen.rays[:, 1], seen.detection
-        fused_m = length(places.keypoints[:, :2] - seen.eye[:, None])
-        own_m = np.where(seen.has_depth[:, None], seen.range_m[:, :2], fused_m)
-        tracks.range_m[rows] = fused_m[:, 1]
-        tracks.last_top[rows] = seen.eye[:, None] + seen.rays[:, :2] * own_m[..., None]
-        tracks.sightings[rows] += 1
-        tracks.seen_ns[rows], tracks.gone[rows] = now, False
-
-    def _learn_sway(
-        self, rows: Ints, seen: Sightings, across_rad: Floats, now_ns: int, settings: Settings
-    ) -> None:
-        tracks = self._tracks
-        due = (now_ns - tracks.marked_ns[rows] >= LAG_NS) & seen.has_depth
-        rows, top, eye = rows[due], _top(seen.keypoints[due]), seen.eye[due]
-        step, distance = top - tracks.mark[rows], length(top - eye)
-        across = dot(step, step) - (dot(step, top - eye) / distance) ** 2
-        noise = (across_rad[due, :2].mean(1) * distance) ** 2
-        lag_ns = now_ns - tracks.marked_ns[rows]
-        # Over a longer gap the camera has moved so far that an error of depth would show.
-        near = lag_ns < 3 * LAG_NS
-        self.sway.learn(
-            now_ns,
-            across[near],
-            noise[near],
-            lag_ns[near],
-            self._calibration.calm,
-            settings.pose_noise,
-        )
-        tracks.mark[rows], tracks.marked_ns[rows] = top, now_ns
-
-    def _start(self, seen: Sightings, now_ns: int) -> Ints:
-        """Add a blank track for each sighting, and return their rows."""
-        known = len(self._tracks)
-        if len(seen):
-            free = np.ones(known + len(seen), bool)
-            free[self._tracks.slot[self._tracks.slot < len(free)]] = False
-            new = self._new_tracks(np.flatnonzero(free)[: len(seen)], _top(seen.keypoints), now_ns)
-            self._tracks = Tracks.join([self._tracks, new])
-        return np.arange(known, known + len(seen))
-
-    def _new_tracks(self, slots: Ints, tops: Floats, now_ns: int) -> Tracks:
-        count = len(slots)
-        self._views.count[slots] = 0
-        self._count += count
-        return Tracks(
-            number=np.arange(self._count - count, self._count),
-            slot=slots,
-            places=_blank(_NO_PLACES, count),
-            evidence=_blank(_NO_EVIDENCE, count),
-            body=tops.copy(),
-            ray=np.zeros((count, 3)),
-            range_m=np.zeros(count),
-            last_top=np.zeros((count, 2, 3)),
-            detection=np.full(count, UNSEEN),
-            sway=np.zeros(count),
-            mark=tops,
-            marked_ns=np.full(count, now_ns, np.int64),
-            sightings=np.zeros(count, int),
-            repeats=np.zeros(count, int),
-            hit_rate=np.ones(count),
-            seen_ns=np.full(count, now_ns, np.int64),
-            confirmed=np.zeros(count, bool),
-            doubted=np.zeros(count, bool),
-            gone=np.zeros(count, bool),
-        )
-
-    def _forget(self, now_ns: int, settings: Settings, pinned: Ints) -> None:
-        tracks = self._tracks
-        keep = tracks.seen_within(max(settings.id_lifetime, settings.pick_lifetime), now_ns)
+    def _forget(self, frame: Frame, settings: Settings, pins: Pins) -> None:
+        tracks, lifetime = self.map.tracks, max(settings.id_lifetime, settings.pick_lifetime)
+        keep = tracks.seen_within(lifetime, frame.stamp_ns)
         if self._stamps:
-            keep &= tracks.confirmed | (tracks.seen_ns >= self._stamps[0])
-        if len(pinned):
-            keep |= np.isin(tracks.number, pinned)
-        if (surplus := keep.sum() - MAX_TRACKS) > 0:
-            kept = np.flatnonzero(keep)
-            keep[kept[np.argpartition(tracks.seen_ns[kept], surplus)[:surplus]]] = False
-        if not keep.all():
-            self._tracks = tracks[keep]
+            keep &= (tracks.confirmed & ~tracks.rejected) | (tracks.seen_ns >= self._stamps[0])
+        # Only in a frame that is fixed to the ground does an unseen shoot stay where it was.
+        if frame.target:
+            keep |= np.isin(tracks.number, pins.kept)
+            self.views.keep_only(from_ns=frame.stamp_ns - lifetime * NS)
+        else:
+            self.views.clear()
+        self.map.retain(keep)
 
-    def _on_stub(self, seen: Sightings, pins: Pins) -> Bools:
-        """The leaves that a cut leaves behind can pass for a new shoot whose top is that cut."""
-        if not len(pins.cut) or not len(seen):
-            return np.zeros(len(seen), bool)
-        tracks, tops = self._tracks, seen.keypoints[:, :2]
-        near = np.flatnonzero(tracks.around(tops.reshape(-1, 3), LONGEST_SHOOT_M))
-        _, rows, pinned = np.intersect1d(tracks.number[near], pins.cut, True, return_indices=True)
-        stubs = cKDTree(tracks.bud[near[rows]] + pins.stub_from_bud[pinned])
-        return (stubs.query(tops)[0] < STUB_RADIUS_M).any(1)
+    def _follow_camera(self, finds: Finds) -> None:
+        """Without tf, move the tracks as most of the shoots have moved in the camera's frame."""
+        tracks, seen = self.map.tracks, finds.seen
+        before = tracks.bud[tracks.in_view & ~tracks.rejected]
+        step = common_shift(before, seen.keypoints[seen.body.measured, 1])
+        tracks.move(Pose(np.eye(3), step))
 
+    def _associate(
+        self, finds: Finds, frame: Frame, settings: Settings, pins: Pins
+    ) -> tuple[Ints, Finds, Bools]:
+        """Give each find a track. Return their rows, the finds in that order, and which are cut."""
+        tracks, sway_m = self.ignore(), self.disturbances.conditions(settings).sway_m
+        near = np.flatnonzero(tracks.around(finds.seen.keypoints[:, 1], settings.max_depth / 4))
+        rows, matched = associate(
+            tracks, near, finds.seen, np.isin(tracks.number, pins.cut), sway_m
+        )
+        fresh = np.setdiff1d(np.arange(len(finds)), matched)
+        rows = np.r_[rows, self.map.start(len(fresh), frame.stamp_ns)]
+        return rows, finds[np.r_[matched, fresh]], np.isin(self.map.tracks.number, pins.cut)
 
-_NO_PLACES = triangulate(Views.blank(0), np.empty((0, MAX_VIEWS)), 1.0, 0.0, 0.0)
-_NO_EVIDENCE = gather(Views.blank(0))
+    def _store_finds(self, rows: Ints, finds: Finds, frame: Frame, settings: Settings) -> None:
+        """A find is a track's first reading. Later ones count only if there is no reader."""
+        view, tracks = self.views[-1], self.map.tracks
+        if frame.target is None:
+            self.map.clear(rows)
+        elif self._read:
+            self.map.clear(rows[~tracks.is_read[rows]])
+        wanted = self.map.is_empty(rows)
+        eye = view.pose.translation
+        if self._read:
+            unplaced = np.einsum("nii->n", tracks.estimate.covariance[rows, 1]) > _PLACED_M**2
+            new = novelty((eye - tracks.bud[rows])[:, None], tracks.to_eyes[rows], SAME_SIDE_RAD)
+            wanted |= unplaced & (new[:, 0] >= 1)
+        else:
+            wanted |= adds_something(
+                self.map.observations(rows), eye, tracks.bud[rows], view.stamp_ns
+            )
+        seen, passes = finds.seen[wanted], 0 if self._read else MOST_PASSES
+        self.map.store(rows[wanted], Observations.of(seen, view, passes, seen.keypoints[:, :2]))
+        self.map.fuse(rows[wanted], self.disturbances.conditions(settings))
 
+    def _check_cuts(self, rows: Ints, finds: Finds, settings: Settings) -> None:
+        """A shoot that was reported as picked is in view only if that very bud still stands."""
+        seen, tracks = finds.seen, self.map.tracks
+        if self._read and len(rows):
+            newest = np.full(len(rows), len(self.views) - 1)
+            seen = self._observe(rows, newest, seen.body, np.ones(len(rows), int)).seen
+        tracks.in_view[rows] = shows(tracks, rows, seen, self.disturbances.slack_m(settings))
 
-def _top(keypoints: Floats) -> Floats:
-    """Return (N, 3): the middle of each bud."""
-    return keypoints[:, :2].mean(1)
+    def _read_most_wanted(self, rows: Ints, finds: Finds, settings: Settings, budget: int) -> None:
+        rounds = _ROUNDS if len(self.views) > 1 else 1
+        for left in range(rounds, 0, -1):
+            observations = self.map.observations(rows)
+            share = budget if left == 1 else -(-2 * budget // 3)
+            requests = plan_readings(self.map.tracks, rows, observations, self.views, max(share, 0))
+            if not len(requests.row):
+                return
+            budget -= len(requests.row)
+            earlier = observations[np.searchsorted(rows, requests.row), requests.column]
+            self._read_requests(requests, earlier, finds, settings)
 
+    def _read_requests(
+        self, requests: Requests, earlier: Observations, finds: Finds, settings: Settings
+    ) -> None:
+        tracks, (rows, view, column) = self.map.tracks, requests
+        # A reading has the depth of the find in its view, or of the reading that it replaces.
+        body, again = BodyDepths.assumed(tracks.bud[rows]), column >= 0
+        body[again] = earlier.seen.body[again]
+        newest = view == len(self.views) - 1
+        found = newest & (tracks.detection[rows] != UNSEEN)
+        order = np.argsort(finds.detection)
+        own = order[np.searchsorted(finds.detection, tracks.detection[rows[found]], sorter=order)]
+        body[found] = finds.seen.body[own]
+        new = self._observe(rows, view, body, earlier.passes * again + 1)
+        self.map.store(rows, new, column)
+        self.map.fuse(rows, self.disturbances.conditions(settings))
+        stands = shows(tracks, rows, new.seen, self.disturbances.slack_m(settings))
+        tracks.in_view[rows[newest & stands & (new.seen.score > SURE_SCORE)]] = True
 
-def _blank(like: R, count: int) -> R:
-    return type(like)(
-        **{name: np.zeros((count, *c.shape[1:]), c.dtype) for name, c in vars(like).items()}
-    )
+    def _observe(self, rows: Ints, view: Ints, body: BodyDepths, passes: Ints) -> Observations:
+        assert self._read
+        started, ends = time.perf_counter(), self.map.tracks.ends(rows)
+        new = read_windows(self._read, self.views, view, ends, body, passes)
+        self.reading_seconds += time.perf_counter() - started
+        return new
 
-
-def _store(table: Rows, rows: Ints, values: Rows) -> None:
-    for name, column in vars(values).items():
-        getattr(table, name)[rows] = column
+    def _count_sightings(self, frame: Frame, settings: Settings) -> None:
+        tracks = self.map.tracks
+        seen = tracks.in_view
+        if frame.target is None:
+            # Nothing says where the camera went, so only an unbroken run of sightings confirms.
+            tracks.sightings[~seen] = 0
+        tracks.sightings[seen] += 1
+        tracks.seen_ns[seen], tracks.gone[seen] = frame.stamp_ns, False
+        tracks.to_last_eye[seen] = frame.output.pose.translation - tracks.bud[seen]
+        # Agreeing readings in the kept views confirm a shoot as well as further frames would.
+        agreeing = tracks.estimate.sides / np.maximum(tracks.estimate.best_score, SURE_SCORE)
+        tracks.confirmed[:] |= (
+            np.maximum(tracks.sightings, agreeing.round()) >= settings.confirm_frames
+        )
+        tracks.doubted[:] &= tracks.sightings < settings.confirm_frames

@@ -41,15 +41,15 @@ def test_a_shoot_without_depth_is_counted_and_never_given_the_canopys():
     assert result.withheld == {"no_depth": 1}
 
 
-def test_the_covariance_is_long_along_the_ray_and_grows_for_a_hidden_node():
-    def hidden(rgb, threshold):
+def test_the_covariance_is_long_along_the_ray_and_grows_for_a_vague_node():
+    def vague(rgb, threshold):
         shoots = exact(rgb)
-        points = replace(shoots.keypoints, visible=0 * shoots.keypoints.visible)
+        points = replace(shoots.keypoints, spread_px=3 * shoots.keypoints.spread_px)
         return replace(shoots, keypoints=points)
 
     frame = view(THREE[:1], placed=False)
     (seen,), (unseen,) = (
-        pipeline(False, d, target_frame="").process(frame).picks for d in (exact, hidden)
+        pipeline(False, d, target_frame="").process(frame).picks for d in (exact, vague)
     )
     longest = np.linalg.eigh(seen.covariance)[1][:, -1]
     assert abs(longest @ seen.position) > 0.99 * np.linalg.norm(seen.position)

@@ -15,8 +15,8 @@ from support.scenes import (
     view,
 )
 from tea_perception import InputError, Placement, Pose, Settings
+from tea_perception.cycle.cycle import Cycle
 from tea_perception.locating.locate import locate
-from tea_perception.picking.choose import Chooser
 from tea_perception.tracking.tracker import Tracker
 
 
@@ -127,22 +127,18 @@ def test_the_order_is_short_and_does_not_reshuffle():
         assert [pick.id for pick in picks] == [pick.id for pick in first]
 
 
-def test_choosing_and_feedback_leave_the_tracks_alone():
-    frame, settings, chooser = (
-        view(),
-        Settings(target_frame="world", confirm_frames=1),
-        Chooser(EXACT),
-    )
-    seen = locate(exact(frame.rgb), frame, settings)
-    tracks = Tracker(EXACT).update(seen, frame, settings, chooser.pins())
-    for column in [
-        *vars(tracks).values(),
-        *vars(tracks.places).values(),
-        *vars(tracks.evidence).values(),
-    ]:
+def test_offering_and_feedback_leave_the_tracks_alone():
+    frame, settings = view(), Settings(target_frame="world", confirm_frames=1)
+    cycle, finds = Cycle(EXACT), locate(exact(frame.rgb), frame, settings)
+    tracks = Tracker(EXACT, None).update(finds, frame, settings, cycle.pins())
+    for column in [*vars(tracks).values(), *vars(tracks.estimate).values()]:
         if isinstance(column, np.ndarray):
             column.flags.writeable = False
-    first, second, third = chooser.choose(tracks, frame, settings).picks
-    chooser.mark_picked(first.id)
-    chooser.mark_failed(second.id, settings)
-    assert [pick.id for pick in chooser.choose(tracks, frame, settings).picks] == [third.id]
+
+    def picks():
+        return cycle.turn(tracks, np.zeros((3, 3)), frame, settings, searched=True).picks
+
+    first, second, third = picks()
+    cycle.mark_picked(first.id)
+    cycle.mark_failed(second.id, settings)
+    assert [pick.id for pick in picks()] == [third.id]

@@ -9,7 +9,7 @@ from scipy.spatial import cKDTree
 pytest.importorskip("embreex")
 
 from support.commands import json_lines, refusal, run
-from support.oracle import CALIBRATION, OracleCamera, told
+from support.oracle import ORACLE, OracleCamera
 from tea_perception import Settings
 from tea_perception.evaluation.harvest_report import Outcome
 from tea_perception.evaluation.verdicts import Verdict
@@ -133,7 +133,7 @@ def checked_harvest(scene, seed):
     row = Row(scene, Robot(missed_cuts=0.3), lambda bush: OracleCamera(bush, camera, seed))
     plan = Plan(max_views=40)
     settings = Settings(reach_min=(-0.07, -0.1, 0), reach_max=(0.07, 0.12, 2))
-    pipeline = parked_pipeline(settings, scene.scenario, plan, detect=told, calibration=CALIBRATION)
+    pipeline = parked_pipeline(settings, scene.scenario, plan, ORACLE)
     listed = []
     for frame, result in harvesting(row, pipeline, plan):
         listed.append({pick.id for pick in result.picks})

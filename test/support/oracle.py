@@ -10,22 +10,12 @@ import numpy as np
 
 from support.scenes import EXACT
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
+from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.harvest.embree_camera import EmbreeCamera
 
 CELL_PX = 4
 LEAST_BUD_PX, MOST_SHOOTS = 16, 32
-CALIBRATION = replace(
-    EXACT,
-    across=0.8,
-    along=1.3,
-    scatter=0.4,
-    unsupported_mm=6.7,
-    floor_mm=0.55,
-    shared_depth=1.0,
-    calm=2.4,
-    upright_if_short=1.4,
-    chance={"bias": -2.0, "geometry": 1.0, "views": 0.6, "support": 1.5, "depth_misfit": -0.6},
-)
+CALIBRATION = replace(EXACT, across=1.0, along=1.0, behind=1.0, depth=1.0, inflation=2.0)
 """Rounded from a fit to its passes."""
 
 
@@ -86,3 +76,6 @@ class OracleCamera(EmbreeCamera):
 def told(rgb, _threshold=0.0):
     """Read back the detections that an `OracleCamera` wrote into the image's first rows."""
     return pickle.loads(np.ascontiguousarray(rgb).tobytes())
+
+
+ORACLE = ShootModel(told, None, CALIBRATION)

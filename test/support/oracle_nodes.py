@@ -2,7 +2,7 @@
 
 import sys
 
-from support.oracle import CALIBRATION, OracleCamera, told
+from support.oracle import ORACLE, OracleCamera
 from tea_perception.ros.common.running import run_node
 from tea_perception.ros.picking_node import PickingNode
 from tea_perception.ros.row_node import RowNode
@@ -14,4 +14,4 @@ if __name__ == "__main__":
         sys.exit(
             run_node(lambda: RowNode(lambda bush: OracleCamera(bush, camera)), RowNode.advance)
         )
-    sys.exit(run_node(lambda: PickingNode(told, CALIBRATION)))
+    sys.exit(run_node(lambda: PickingNode(ORACLE)))

@@ -11,7 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Settings
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
-from tea_perception.models.calibration import FIRST_CALIBRATION
+from tea_perception.models.calibration import UNFITTED
+from tea_perception.shoot_model import ShootModel
 
 CAMERA = Camera(640, 360, 460.0, 455.0, 322.0, 178.0)
 OPTICAL = "camera_color_optical_frame"
@@ -19,15 +20,7 @@ CANOPY_M = 0.5
 PERIOD_NS = 100_000_000
 START_NS = 100 * 10**9
 EXACT = replace(
-    FIRST_CALIBRATION,
-    floor_mm=0.3,
-    behind_mm=0.0,
-    calm=1.0,
-    inflation=1.0,
-    upright_if_short=0.01,
-    drop_mm={},
-    leaves={"votes": 1.0, "sure_votes": 1.0},
-    chance={"geometry": 1.0},
+    UNFITTED, floor_mm=0.3, depth=0.2, inflation=1.5, leaves={"shown": 1.0, "best_shown": 1.0}
 )
 """The calibration of a detector that has no habits to correct."""
 _FIELDS = 4 + 1 + 10 + 5
@@ -63,6 +56,14 @@ def camera_pose(x=0.0):
     """0.3 m from the origin, looking along +y and 35° down."""
     rotation = Rotation.from_euler("x", -125, degrees=True).as_matrix()
     return Pose(rotation, np.array([x, 0, 0]) - 0.3 * rotation[:, 2])
+
+
+def orbit(degrees):
+    """The same, from so far round the origin."""
+    return (
+        Pose(Rotation.from_euler("z", degrees, degrees=True).as_matrix(), np.zeros(3))
+        @ camera_pose()
+    )
 
 
 def view(shoots=THREE, index=0, x=0.0, *, placed=True, camera=CAMERA, pose=None):
@@ -109,7 +110,7 @@ def exact(rgb, _threshold=0.0):
 
 def pipeline(tracked=True, detect=exact, **settings):
     settings = Settings(**{"target_frame": "world"} | settings)
-    return Pipeline(settings, tracked=tracked, detect=detect, calibration=EXACT)
+    return Pipeline(settings, tracked=tracked, model=ShootModel(detect, None, EXACT))
 
 
 def settled(pipe, shoots=THREE, first=0):

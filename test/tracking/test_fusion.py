@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, exact, pipeline, view
+from support.scenes import CANOPY_M, THREE, Shoot, assert_cuts, exact, orbit, pipeline, view
+from tea_perception.simulation.mishaps import slipped
 
 PASS_M = np.linspace(-0.05, 0.05, 9)
 ROW = [Shoot((0.02 * n - 0.11, 0.06 if n % 2 else -0.05, 0)) for n in range(12)]
@@ -63,25 +64,50 @@ def test_new_viewpoints_shrink_the_covariance_and_a_repeated_one_does_not():
     assert moving[-1] < 0.6 * moving[0]
 
 
-@pytest.mark.parametrize("speed_m", [0.0, 0.008], ids=["a still camera", "a moving one"])
-def test_wind_is_learned_and_followed_with_no_setting(speed_m):
+@pytest.mark.parametrize("speed_m", [0.0, 0.004], ids=["a still camera", "a moving one"])
+def test_wind_is_learned_with_no_setting_and_shoots_are_cut_at_their_rest(speed_m):
     pipe, rng, ids = pipeline(), np.random.default_rng(0), set()
-    phase = rng.uniform(0, 6.3, len(ROW))
-    for index in range(12):
-        sway = 0.007 * np.sin(0.4 * index + phase)
+    phase, rate = rng.uniform((0, 0.3), (6.3, 0.5), (len(ROW), 2)).T
+    for index in range(90):
+        sway = 0.005 * np.sin(rate * index + phase)
         row = [
             replace(s, node=tuple(np.add(s.node, (dx, 0, 0))))
             for s, dx in zip(ROW, sway, strict=True)
         ]
-        result = pipe.process(view(row, index, speed_m * (index - 6)))
-        # A moving camera waits for more views before it lists them.
-        targets = (*result.picks, *result.candidates)
-        ids |= {each.id for each in targets}
-        if index >= 3:
-            assert_cuts([each.position for each in targets], row, within=0.002)
+        result = pipe.process(view(row, index, speed_m * (abs(index % 40 - 20) - 10)))
+        ids |= {each.id for each in (*result.picks, *result.candidates)}
     assert len(ids) == len(result.picks) == len(ROW)
-    # They sway at up to 28 mm/s, and will have moved on by the time of the cut.
+    errors = np.subtract(sorted(map(tuple, positions(result))), [shoot.cut for shoot in ROW])
+    assert np.median(np.linalg.norm(errors, axis=1)) < 0.0015 and np.abs(errors[:, 2]).max() < 0.001
+    assert 0.005 < result.checks.sway_speed < 0.03
+    # They will be anywhere in their swing by the time of the cut.
     assert all(pick.covariance[0, 0] > 0.0015**2 for pick in result.picks)
+
+
+@pytest.mark.parametrize("settings", [{}, {"sway_speed": 0.01}])
+def test_a_creeping_camera_gains_the_views_of_a_fast_one(settings):
+    def sigma_m(frames):
+        pipe = pipeline(depth_noise=0.1, min_good_cut=0.0, **settings)
+        for index, x in enumerate(np.linspace(-0.048, 0.048, frames)):
+            result = pipe.process(view([Shoot((0, 0, 0))], index, x))
+        assert len(pipe.tracker.views) >= 4
+        return np.linalg.eigvalsh(result.picks[0].covariance)[-1] ** 0.5
+
+    assert sigma_m(192) < 1.3 * sigma_m(9)
+
+
+def test_views_that_tf_misplaces_are_aligned_to_the_shoots_that_they_share():
+    def errors_m(seed):
+        pipe, rng = pipeline(min_good_cut=0.0), np.random.default_rng(seed)
+        for index in range(10):
+            frame = view(ROW, index, pose=orbit(-50 + 11 * index))
+            result = pipe.process(slipped(frame, rng.normal(0, 0.002, 3)))
+        assert pipe.tracker.disturbances.pose_noise_m == pytest.approx(0.002, rel=0.5)
+        assert result.checks.sway_speed < 0.002
+        errors = np.subtract(sorted(map(tuple, positions(result))), [shoot.cut for shoot in ROW])
+        return np.linalg.norm(errors, axis=1)
+
+    assert np.median([errors_m(seed) for seed in range(3)]) < 0.0015
 
 
 def test_one_sure_reading_outweighs_nine_unsure_ones():

@@ -5,7 +5,7 @@ import pytest
 
 from support.scenes import THREE, Shoot, assert_cuts, blind, by_x, pipeline, settled, view
 from tea_perception import InputError
-from tea_perception.tracking import tracker
+from tea_perception.tracking import shoot_map
 
 
 def ids(result):
@@ -145,13 +145,13 @@ def test_ids_are_unique_across_resets_and_restarts():
 
 
 def test_memory_stays_bounded_along_an_endless_row(monkeypatch):
-    monkeypatch.setattr(tracker, "MAX_TRACKS", 20)
+    monkeypatch.setattr(shoot_map, "MAX_TRACKS", 20)
     pipe = pipeline(id_lifetime=3600.0)
     for index in range(120):
         near = [Shoot((0.04 * n, 0, 0)) for n in range(index // 2 - 3, index // 2 + 4)]
         result = pipe.process(view(near, index, 0.02 * index))
     assert len(result.picks) >= 6
-    assert len(pipe._tracker._tracks) <= 21
+    assert len(pipe.tracker.map.tracks) <= 21
 
 
 def test_a_pick_names_its_detection_only_while_the_frame_shows_it():
@@ -169,7 +169,7 @@ def test_a_stub_moves_with_the_scene_in_the_cameras_own_frame():
     pipe.picked(ids(result)[2])
     result = pipe.process(view([*others, Shoot((0, 0, 0), 1)], 3, 0.015, placed=False))
     assert len(result.picks) == 3
-    assert not result.withheld
+    assert result.withheld == {"stub": 1}
 
 
 def test_feedback_stays_with_its_shoot_when_earlier_tracks_are_forgotten():
@@ -210,7 +210,7 @@ def test_an_unknown_id_is_refused_with_the_true_reason():
     refused(second, "restart of time")
 
 
-@pytest.mark.parametrize("bud", [ITS_BUD, Shoot((0.011, 0, 0.02), 0)])
+@pytest.mark.parametrize("bud", [ITS_BUD, Shoot((0.006, 0, 0.02), 0)])
 def test_a_failed_shoot_does_not_return_as_its_bud_alone(bud):
     pipe = pipeline(retry_delay=60.0)
     pipe.failed(ids(settled(pipe, [WHOLE]))[0])

@@ -27,7 +27,7 @@ from vision_msgs.msg import (
 from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.frames import pose as rigid
 from tea_perception.frames.frame import NS
-from tea_perception.picking.picks import Candidate, Target
+from tea_perception.picking.targets import Candidate, Target
 from tea_perception.streams.messages import Message
 
 AXIS_SIGMA_RAD = 0.2

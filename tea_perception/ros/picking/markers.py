@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from tea_perception.core.arrays import Floats
 from tea_perception.output.drawing import GRADE_RGB
-from tea_perception.picking.picks import Pick
+from tea_perception.picking.targets import Pick
 from tea_perception.ros.common.conversion import pose
 
 _SIGMAS_95 = 2.796

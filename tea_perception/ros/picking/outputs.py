@@ -11,7 +11,7 @@ from visualization_msgs.msg import MarkerArray
 from tea_perception.core.grades import GRADES
 from tea_perception.frames.frame import Frame
 from tea_perception.output.drawing import draw_picks
-from tea_perception.picking.picks import Result
+from tea_perception.result import Result
 from tea_perception.ros.common import conversion
 from tea_perception.ros.picking.markers import pick_markers
 

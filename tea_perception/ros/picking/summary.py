@@ -1,7 +1,7 @@
 """One line on a frame's result, with what to do if it has no picks."""
 
 from tea_perception.core.reasons import Reason
-from tea_perception.picking.picks import Result
+from tea_perception.result import Result
 
 
 def summary(result: Result) -> str:

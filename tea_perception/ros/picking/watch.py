@@ -17,8 +17,8 @@ from tea_perception.core.errors import InputError
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
 from tea_perception.output.checks import count_figures, figures
-from tea_perception.picking.picks import Result
 from tea_perception.pipeline import Pipeline
+from tea_perception.result import Result
 from tea_perception.ros.common.diagnostics import ERROR, OK, WARN, Diagnostics
 from tea_perception.ros.common.inputs import Input, image_input, why_silent
 from tea_perception.ros.picking.lateness import refuse_late

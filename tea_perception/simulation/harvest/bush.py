@@ -8,8 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import cKDTree
 
 from tea_perception.core.arrays import Bools, Floats, Ints, dot, length
-from tea_perception.picking.cut import STALK_M
-from tea_perception.simulation.blade import REACH_M, crossings
+from tea_perception.simulation.blade import REACH_M, STALK_M, crossings
 from tea_perception.simulation.plant import texture
 from tea_perception.simulation.plant.mesh import NO_SHOOT, Mesh
 from tea_perception.simulation.plant.plant import Plant

@@ -22,7 +22,7 @@ class Plan:
     views: str = option(
         "next", "Follow the next view, or look at random places.", choices=("next", "random")
     )
-    max_views: int = option(100, "The most views after the survey. 0: no second looks.", 0, 10_000)
+    max_views: int = option(70, "The most views after the survey. 0: no second looks.", 0, 10_000)
     reach: float = option(
         0.5, "How far the arm reaches along the row, each way from its middle, m.", 0.01, 1
     )

@@ -6,18 +6,19 @@ from typing import Protocol
 import numpy as np
 
 from tea_perception.core.reasons import Reason
+from tea_perception.cycle.doubts import stand_off_m
 from tea_perception.frames.frame import Frame
 from tea_perception.frames.pose import Pose
 from tea_perception.output.records import Record, pick_entry
-from tea_perception.picking.looking.doubts import stand_off_m
-from tea_perception.picking.picks import Result
 from tea_perception.pipeline import Pipeline
+from tea_perception.result import Result
 from tea_perception.settings import Settings
 from tea_perception.simulation.harvest.options import Plan
 from tea_perception.simulation.plant.canopy import ROW_WIDTH_M, table_height
 from tea_perception.simulation.viewpoint import PITCH_RANGE_RAD, looking_at
 
 MOVE_S, CUT_S = 1.0, 2.0
+_WAITING = Reason.DEFERRED.value, Reason.SETTLING.value
 _MOST_FRAMES = 3
 """Of a halt, in `confirm_frames`: the check of the input may hold some back."""
 
@@ -50,9 +51,9 @@ def harvest(arm: Arm, pipeline: Pipeline, plan: Plan, seed: int) -> Iterator[tup
         if views == plan.max_views:
             return
         view = _random_view(plan, settings, rng) if plan.views == "random" else result.next_view
-        deferred = any(each.reason == Reason.DEFERRED.value for each in result.candidates)
-        if view is None and (result.picks or deferred):
-            # There are cuts to check, or misses to try again, that the last plan did not know of.
+        waiting = any(each.reason in _WAITING for each in result.candidates)
+        if view is None and (result.picks or waiting):
+            # Time will bring cuts to check, misses to try again, or shoots that were settling.
             arm.wait(settings.retry_delay)
             view = frame.output.pose
         elif view is None and result.checks.held and not at_home:

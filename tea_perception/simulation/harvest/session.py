@@ -8,9 +8,10 @@ from tea_perception.core.arrays import Pixels
 from tea_perception.core.reasons import Reason
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.frame import Frame
-from tea_perception.picking.picks import Result
-from tea_perception.pipeline import Detect, Pipeline
+from tea_perception.pipeline import Pipeline
+from tea_perception.result import Result
 from tea_perception.settings import Settings
+from tea_perception.shoot_model import Detect, ShootModel
 from tea_perception.simulation.harvest.options import Plan
 from tea_perception.simulation.harvest.planner import harvest
 from tea_perception.simulation.harvest.row import Row
@@ -19,8 +20,6 @@ from tea_perception.simulation.sensor import SENSORS
 from tea_perception.simulation.truth import FRAME_ID
 
 _PARKED_S = 3600.0
-_READINGS = 96
-"""A camera that halts has the time to read all that a close view shows."""
 _AFTER_A_MISS = (Reason.DEFERRED.value, Reason.GIVEN_UP.value)
 
 
@@ -37,10 +36,8 @@ def parked(settings: Settings, scenario: Scenario, plan: Plan) -> Settings:
     sensor, default = SENSORS[scenario.sensor], Settings()
     own: dict[str, Any] = {
         "id_lifetime": _PARKED_S,
-        "max_readings": _READINGS,
         "min_depth": sensor.min_depth_m,
         "stereo_baseline": sensor.baseline_m,
-        "pose_noise": scenario.pose_noise,
         "reach_min": (-plan.reach, *default.reach_min[1:]),
         "reach_max": (plan.reach, *default.reach_max[1:]),
     }
@@ -49,12 +46,11 @@ def parked(settings: Settings, scenario: Scenario, plan: Plan) -> Settings:
 
 
 def parked_pipeline(
-    settings: Settings, scenario: Scenario, plan: Plan, **stand_ins: Any
+    settings: Settings, scenario: Scenario, plan: Plan, model: ShootModel | None = None
 ) -> Pipeline:
-    """`stand_ins` go to `Pipeline`."""
-    pipeline = Pipeline(parked(settings, scenario, plan), **stand_ins)
-    pipeline.detect = _once_a_picture(pipeline.detect)
-    return pipeline
+    settings = parked(settings, scenario, plan)
+    model = model or ShootModel.load(settings)
+    return Pipeline(settings, model=model, detect=_once_a_picture(model.detect))
 
 
 def _once_a_picture(detect: Detect) -> Detect:

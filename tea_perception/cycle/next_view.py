@@ -9,11 +9,11 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from tea_perception.core.arrays import Floats, Ints, cross, length, unit
+from tea_perception.cycle.doubts import Doubts, quality, stand_off_m
+from tea_perception.cycle.seen_space import SeenSpace
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 from tea_perception.picking.approach import square_to
-from tea_perception.picking.looking.doubts import Doubts, quality, stand_off_m
-from tea_perception.picking.looking.seen_space import SeenSpace
 from tea_perception.settings import Settings
 
 LEAST_QUALITY = 0.45
@@ -88,7 +88,7 @@ def _leaders(doubts: Doubts) -> Ints:
 
 def _proposals(leaders: Doubts, settings: Settings) -> tuple[Floats, Floats]:
     """Return places for the camera, and the point at which each looks."""
-    back = leaders.seen_from - leaders.position
+    back = leaders.to_last_eye
     azimuth = np.arctan2(back[:, 1], back[:, 0])[:, None] + _TURNS
     level, up = np.cos(_ELEVATIONS), np.broadcast_to(np.sin(_ELEVATIONS), azimuth.shape)
     around = np.stack([level * np.cos(azimuth), level * np.sin(azimuth), up], -1)

@@ -5,14 +5,13 @@ from dataclasses import replace
 from functools import cache, partial
 
 from tea_perception.core.arrays import Ints
+from tea_perception.cycle.doubts import Doubts, quality
+from tea_perception.cycle.next_view import LEAST_QUALITY, Shunned, next_view
+from tea_perception.cycle.seen_space import SeenSpace
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.pose import Pose
 from tea_perception.locating.upright import quarter_turns
-from tea_perception.picking.looking.doubts import Doubts, quality
-from tea_perception.picking.looking.next_view import LEAST_QUALITY, Shunned, next_view
-from tea_perception.picking.looking.seen_space import SeenSpace, is_near
-from tea_perception.picking.picks import no_view
 from tea_perception.settings import Settings
 
 _STILL_M, _STILL_RAD = 0.015, 0.1
@@ -21,6 +20,12 @@ _SKETCH_PERIOD_NS = NS // 5
 _LOOK_QUALITY = 0.8 * LEAST_QUALITY
 """Less than a plan asks for, so that a camera which stops a little off has still looked."""
 _MAX_SHUNNED = 256
+_PARKED_NS = round(1.4 * NS)
+"""A camera that has stood for so long is not on its way round the bush."""
+
+
+def no_view() -> None:
+    """The plan when there are no doubts."""
 
 
 class Scout:
@@ -35,26 +40,33 @@ class Scout:
         self._halt: Pose | None = None
         self._skipped: Pose | None = None
         self._frames = 0
+        self._moved_ns: int | None = None
         self._shunned: list[Shunned] = []
         self._plan: Callable[[], Pose | None] = no_view
         self._planned_ns: int | None = None
 
-    def look(self, frame: Frame, settings: Settings) -> Pose | None:
-        """Take in a frame, and return the pose of the look that it completes, if it does."""
+    def watch(self, frame: Frame) -> None:
+        """Take in a frame that was searched."""
         pose = frame.output.pose
+        if self._halt is None or not self._halt.is_near(pose, _STILL_M, _STILL_RAD):
+            self._moved_ns = None if self._halt is None else frame.stamp_ns
+            self._halt, self._frames = pose, 0
+
+    def is_moving(self, now_ns: int) -> bool:
+        return self._moved_ns is not None and now_ns - self._moved_ns < _PARKED_NS
+
+    def look(self, settings: Settings) -> Pose | None:
+        """Count that frame, and return the pose of the look that it completes, if it does."""
         if skipped := self._skipped:
             self._skipped = None
             return skipped
-        if self._halt is None or not is_near(self._halt, pose, _STILL_M, _STILL_RAD):
-            self._halt, self._frames = pose, 0
         self._frames += 1
-        return pose if self._frames == settings.confirm_frames else None
+        return self._halt if self._frames == settings.confirm_frames else None
 
     def shown(self, doubts: Doubts, pose: Pose, camera: Camera, settings: Settings) -> Ints:
         """Return the rows of the tracks on which a look from that pose is spent."""
-        # Those that it found were last seen from here, which must not make the view an old one.
-        doubts = replace(doubts, seen_from=doubts.seen_from.copy())
-        doubts.seen_from[doubts.unsure] = doubts.looked_from[doubts.unsure]
+        # They have just been read from here, which must not make the view an old one.
+        doubts = replace(doubts, to_tried=doubts.to_tried[:, :1])
         shown = quality(doubts, pose.translation[None], pose.rotation[None], camera, settings)
         rows = doubts.row[shown[0] >= _LOOK_QUALITY]
         if not len(rows):
@@ -98,7 +110,7 @@ class Scout:
 
     def start_over(self) -> None:
         """The scene has changed, so the same place gives a new look."""
-        self._halt, self._shunned = None, []
+        self._frames, self._shunned = 0, []
         self.replan()
 
     def _shun(self, view: Shunned) -> None:

@@ -35,7 +35,7 @@ class SeenSpace:
             sketch
             for sketch in self.sketches
             if sketch.stamp_ns >= oldest_ns
-            and not is_near(sketch.output.pose, pose, _SAME_PLACE_M, _SAME_HEADING_RAD)
+            and not sketch.output.pose.is_near(pose, _SAME_PLACE_M, _SAME_HEADING_RAD)
         ]
         return SeenSpace((_sketch(frame, settings.min_depth), *others[: MAX_SKETCHES - 1]))
 
@@ -85,14 +85,6 @@ class SeenSpace:
         blocked = (taken | (hidden & ~free)).reshape(-1, len(_PROBES))
         free = free.reshape(blocked.shape)
         return np.asarray(free[:, 0] & (free.mean(1) > 0.5) & ~blocked.any(1))
-
-
-def is_near(a: Pose, b: Pose, within_m: float, within_rad: float) -> bool:
-    """Whether two cameras stand in one place, and look the same way."""
-    gap = a.translation - b.translation
-    return bool(
-        gap @ gap < within_m**2 and a.rotation[:, 2] @ b.rotation[:, 2] > np.cos(within_rad)
-    )
 
 
 def _sketch(frame: Frame, min_depth_m: float) -> Frame:

@@ -27,10 +27,10 @@ def check_cuts(tracks: Tracks, ledger: Ledger, frame: Frame, settings: Settings)
     found = tracks.in_view[rows]
     ledger.found_again[rows] = (ledger.found_again[rows] + np.where(found, 1, -1)).clip(min=0)
     if len(open_ := rows[~ledger.harvested[rows] & (ledger.found_again[rows] == 0)]):
-        pose, (tip, base) = frame.output.pose, tracks.places.keypoints[open_, :2].swapaxes(0, 1)
-        sight = base - pose.translation
-        alike = dot(unit(sight), tracks.ray[open_]) > np.cos(_LIKE_RAD)
-        alike &= length(sight) < _LIKE_RANGE * tracks.range_m[open_]
+        pose, (tip, base) = frame.output.pose, tracks.estimate.keypoints[open_, :2].swapaxes(0, 1)
+        to_eye, to_last_eye = pose.translation - base, tracks.to_last_eye[open_]
+        alike = dot(unit(to_eye), unit(to_last_eye)) > np.cos(_LIKE_RAD)
+        alike &= length(to_eye) < _LIKE_RANGE * length(to_last_eye)
         bud = pose.inverse().apply(base[alike, None] + _ALONG_BUD * (tip - base)[alike, None])
         ledger.harvested[open_[alike]] = is_air(frame, bud, _MARGIN_M, _AIR_SHARE)
     return rows[ledger.found_again[rows] >= settings.confirm_frames]

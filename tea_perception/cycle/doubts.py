@@ -4,29 +4,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, length
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, length, unit
 from tea_perception.core.reasons import Reason, Reasons
+from tea_perception.cutting.cut import Cuts
 from tea_perception.frames.camera import Camera
-from tea_perception.picking.cut import Cuts
 from tea_perception.picking.ledger import Ledger
 from tea_perception.settings import Settings
+from tea_perception.tracking.observations import novelty
 from tea_perception.tracking.tracks import Tracks
 
 DOUBTFUL = (Reason.NO_DEPTH, Reason.UNCERTAIN, Reason.OBSTRUCTED, Reason.OUT_OF_VIEW)
 """A shoot that is still withheld for one of these after `max_looks` is given up."""
-_MISCOUNTED = (Reason.BELOW_STANDARD, Reason.ABOVE_STANDARD)
-_CHECK_WORTH = 0.4
+_LACKING = np.array(
+    [
+        *(Reason.NO_DEPTH, Reason.UNCERTAIN, Reason.SETTLING, Reason.OBSTRUCTED),
+        *(Reason.BELOW_STANDARD, Reason.ABOVE_STANDARD, Reason.DEFERRED),
+    ]
+)
+"""These need a view from a new side. Only that can mend the wrong depth behind a miss."""
+_CHECK_WORTH = 0.2
 """Of a look at a cut, in picks."""
-_SETTLED_SHARE, _FURTHER_LOOK = 0.3, 0.6
+_SETTLED_SHARE, _FURTHER_LOOK = 0.5, 0.8
 """Of true shoots in doubt, which a first good look settles; and the next look's share of that."""
 _LEAST_WORTH = 0.015
 _DEPTH_MARGIN_M = 0.03
 _BORDER = 0.2
 """The outer part of the image, in which a shoot's leaves or its depth may be cut off."""
-_ELEVATIONS_RAD = np.radians([0, 30, 65, 85])
+_ELEVATIONS_RAD = np.radians([0, 25, 60, 85])
 """Leaves in front hide a shoot from a level view, and its own hide its nodes from above."""
-_NEW_ANGLE_RAD, _NEW_NEARNESS = 0.7, 0.6
-"""A view is wholly new if it is turned so far round the shoot, or enlarges it by this share."""
+_STAND_OFFS = (1.2, 2.4)
+"""Between these, a view ceases to show a shoot well."""
+_NEW_RAD = 0.7
 _LIKE_ANGLES_RAD, _LIKE_RANGES = (0.05, 0.3), (1.1, 1.4)
 """Between these, a view ceases to show a shoot as its last sighting did."""
 
@@ -38,35 +46,33 @@ class Doubts(Rows):
     position: Floats
     worth: Floats
     """The picks that a perfect view of it is expected to give."""
-    seen_from: Floats
-    looked_from: Floats
-    """(N, 3): where the camera was at its last sighting, and at its last look (NaN before one)."""
+    to_last_eye: Floats
+    """(N, 3): to where the camera was at its last sighting."""
+    to_tried: Floats
+    """(N, several, 3): to its last look, and to where it was read from. The unused are 0."""
     unsure: Bools
-    """It needs a new view. The others only need to be seen again."""
+    """It needs a view from a new side. The others only need to be seen again."""
     cut: Bools
     """It needs a view like the last, since only there does its absence mean something."""
 
 
 def doubts_of(
-    tracks: Tracks, ledger: Ledger, rows: Ints, cuts: Cuts, reasons: Reasons, settings: Settings
+    tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons, settings: Settings
 ) -> Doubts:
-    """Return those of the rows on which a look may still be spent."""
-    looks, cut = ledger.looks[rows], reasons == Reason.UNCHECKED
-    sure = (reasons == Reason.OUT_OF_VIEW) | (reasons == Reason.SETTLING)
-    unsure = np.isin(reasons, np.array([*DOUBTFUL, *_MISCOUNTED])) & ~sure
-    # A miss may come of a wrong depth, which only a view from another side can mend.
-    unsure |= (reasons == Reason.DEFERRED) & (looks == 0)
+    """Return those shoots on which a look may still be spent. The tables have the same rows."""
+    looks, cut, sure = ledger.looks, reasons == Reason.UNCHECKED, reasons == Reason.OUT_OF_VIEW
+    unsure = np.isin(reasons, _LACKING)
     # The chance alone would slight a clear shoot that is only badly placed.
-    promise = (tracks.evidence.score[rows] ** 2 + cuts.chance) / 2
+    promise = (tracks.estimate.score**2 + cuts.chance) / 2
     promise = promise * cuts.suits * _SETTLED_SHARE * _FURTHER_LOOK**looks
     worth = np.select([cut, sure, unsure], [_CHECK_WORTH * (looks == 0), cuts.chance, promise])
-    bud = tracks.bud[rows]
+    to_look = ledger.look_from_bud * (looks > 0)[:, None]
     return Doubts(
-        row=rows,
-        position=bud,
+        row=np.arange(len(tracks)),
+        position=tracks.bud,
         worth=worth,
-        seen_from=bud - tracks.ray[rows] * tracks.range_m[rows, None],
-        looked_from=np.where(looks[:, None] > 0, bud + ledger.look_from_bud[rows], np.nan),
+        to_last_eye=tracks.to_last_eye,
+        to_tried=np.concatenate([to_look[:, None], tracks.to_eyes], 1),
         unsure=unsure,
         cut=cut,
     )[(worth >= _LEAST_WORTH) & (looks < settings.max_looks)]
@@ -95,22 +101,12 @@ def quality(
     shown, to_eye = doubts[own], to_eye[view, own]
     range_m = length(to_eye)
 
-    def against(earlier: Floats) -> tuple[Floats, Floats]:
-        """Return the angle to an earlier view, and this one's range over its."""
-        offset = earlier - shown.position
-        earlier_m = np.maximum(length(offset), 1e-3)
-        cosine = dot(offset, to_eye) / (earlier_m * range_m)
-        return np.arccos(cosine.clip(-1, 1)), range_m / earlier_m
-
-    def newness(angle: Floats, ratio: Floats) -> Floats:
-        change = np.maximum(angle / _NEW_ANGLE_RAD, (1 / ratio - 1) / _NEW_NEARNESS)
-        return np.nan_to_num(change, nan=1.0).clip(max=1)
-
-    angle, ratio = against(shown.seen_from)
+    angle = np.arccos(dot(unit(shown.to_last_eye), unit(to_eye)).clip(-1, 1))
+    ratio = range_m / np.maximum(length(shown.to_last_eye), 1e-3)
     alike = np.interp(angle, _LIKE_ANGLES_RAD, (1, 0)) * np.interp(ratio, _LIKE_RANGES, (1, 0))
-    good = (2 - range_m / stand_off_m(settings)).clip(0, 1)
+    good = np.interp(range_m / stand_off_m(settings), _STAND_OFFS, (1, 0))
     good *= np.interp(to_eye[:, 2] / range_m, np.sin(_ELEVATIONS_RAD), (0, 1, 1, 0))
-    new = np.minimum(newness(angle, ratio), newness(*against(shown.looked_from)))
+    new = novelty(to_eye[:, None], shown.to_tried, _NEW_RAD)[:, 0]
     framed[view, own] *= np.select(
         [shown.cut, shown.unsure], [alike, good * new], np.maximum(alike, good)
     )

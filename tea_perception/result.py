@@ -6,57 +6,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from tea_perception.consistency.faults import Fault
-from tea_perception.core.arrays import Floats
+from tea_perception.cycle.counts import Counts
+from tea_perception.cycle.scout import no_view
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.pose import Pose
-from tea_perception.picking.counts import Counts
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """A tracked shoot and its best cut, in metres, in the frame of its `Result`."""
-
-    id: str
-    grade: str
-    """What the cut takes."""
-    seen: str
-    """The grade of the whole shoot."""
-    score: float
-    """The chance of a good cut: that the blade takes `grade`, whole."""
-    position: Floats
-    axis: Floats
-    """Unit vector along the stem, towards the tip."""
-    covariance: Floats
-    """(3, 3) of the position."""
-    approach: Floats
-    """Unit vector square to the axis, from the cut towards the clearest side."""
-    clearance: float
-    """The share of the tool's way in from that side that is free, of what has depth."""
-    length: float
-    """From the cut to the tip."""
-    radius: float
-    """How far the leaves reach from the stem."""
-    seen_ns: int
-    """The stamp of its last sighting."""
-    detection: int | None = None
-    """Its row in the `shoots` of its `Result`, or None if it is not among them."""
-
-
-@dataclass(frozen=True, eq=False)
-class Pick(Target):
-    """A cut that can be made now."""
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate(Target):
-    """A shoot to look at, and not to cut. Its approach may never have been judged."""
-
-    reason: str = ""
-    """Why it is withheld."""
-
-
-def no_view() -> None:
-    """The plan of a result that has no doubts."""
+from tea_perception.picking.targets import Candidate, Pick
 
 
 @dataclass(frozen=True)

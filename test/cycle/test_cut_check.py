@@ -126,7 +126,7 @@ def test_a_removed_shoot_leaves_the_list_at_once_though_depth_has_holes():
 def test_counts_outlast_their_tracks_but_not_a_reset(monkeypatch):
     pipe, _ = reported()
     settled(pipe, [], first=20)
-    monkeypatch.setattr("tea_perception.tracking.tracker.MAX_TRACKS", 1)
+    monkeypatch.setattr("tea_perception.tracking.shoot_map.MAX_TRACKS", 1)
     assert settled(pipe, THREE[::2], first=30).counts.harvested == {"1-2": 1}
     pipe.reset()
     assert not pipe.counts.harvested

@@ -1,1 +1,0 @@
-"""Second looks: which shoots need one, where the camera can stand, and where it should."""
