@@ -89,13 +89,18 @@ class Cycle:
 
     def mark_picked(self, pick_id: str) -> None:
         ledger, row = self._ledger, self._row_of(pick_id)
-        if not ledger.picked[row]:
+        if not ledger.reported[row]:
+            ledger.reported[row] = True
             ledger.picked[row], ledger.reported_ns[row] = True, self._now_ns
             ledger.found_again[row] = ledger.looks[row] = 0
             self.scout.start_over()
 
     def mark_failed(self, pick_id: str, settings: Settings) -> None:
-        self._defer(self._row_of(pick_id), settings)
+        """It may correct a report of `picked`, until the camera has seen the shoot gone."""
+        ledger, row = self._ledger, self._row_of(pick_id)
+        if not ledger.reported[row] or (ledger.picked[row] and not ledger.harvested[row]):
+            ledger.reported[row] = True
+            self._defer(row, settings)
 
     def pins(self) -> Pins:
         """Return the shoots that must not come back as new ones, with fresh attempts and looks."""

@@ -31,8 +31,8 @@ def no_view() -> None:
 class Scout:
     """A look is a halt of `confirm_frames` frames, whoever chose the place.
 
-    Every halt either spends a look on some shoot or rules that view out, so a planner that follows
-    the views comes to an end.
+    Every halt rules that view out until the next cut, so a planner that follows the views comes to
+    an end.
     """
 
     def __init__(self) -> None:
@@ -69,8 +69,7 @@ class Scout:
         doubts = replace(doubts, to_tried=doubts.to_tried[:, :1])
         shown = quality(doubts, pose.translation[None], pose.rotation[None], camera, settings)
         rows = doubts.row[shown[0] >= _LOOK_QUALITY]
-        if not len(rows):
-            self._shun(Shunned(pose.translation, pose.rotation[:, 2]))
+        self._shun(Shunned(pose.translation, pose.rotation[:, 2]))
         self.replan()
         return rows
 

@@ -45,7 +45,9 @@ def locate(shoots: Shoots, frame: Frame, settings: Settings) -> Finds:
     half_width_px = np.abs(np.einsum("nki,ni->nk", corners - base[:, None], sideways)).mean(1)
     reading = Reading(points, shoots.grade_probabilities, shoots.score)
     finds = Finds(
-        Sightings.of(reading, body, camera, pose), half_width_px * body_m / camera.fx, rows
+        Sightings.of(reading, body, camera, pose.rotation, pose.translation),
+        half_width_px * body_m / camera.fx,
+        rows,
     )
     return finds[~(bodies.found & (bodies.depth_m > settings.max_depth))]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, Ints, Rows, length, unit
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, length, unit
 from tea_perception.core.grades import GRADES, KEYPOINTS
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
@@ -59,14 +59,16 @@ class Sightings(Rows):
     body: BodyDepths
 
     @classmethod
-    def of(cls, reading: Reading, body: BodyDepths, camera: Camera, pose: Pose) -> "Sightings":
-        """Return them in the parent frame of the camera's `pose`, in which `body` is too."""
-        points, body_m = reading.keypoints, pose.inverse().apply(body.point)[:, 2:]
+    def of(
+        cls, reading: Reading, body: BodyDepths, camera: Camera, rotation: Floats, eye: Floats
+    ) -> "Sightings":
+        """The camera's `rotation` and `eye` are one for all, or one for each."""
+        points, body_m = reading.keypoints, dot(body.point - eye, rotation[..., 2])[:, None]
         local = camera.deproject(points.xy - 0.5, body_m * (1 + points.behind_px / camera.fx))
         rays = unit(local)
         return cls(
-            eye=np.tile(pose.translation, (len(body), 1)),
-            rays=rays @ pose.rotation.T,
+            eye=eye + np.zeros_like(body.point),
+            rays=rays @ rotation.swapaxes(-1, -2),
             range_m=length(local),
             # Off the optical axis a pixel spans a smaller angle.
             spread_rad=points.spread_px * rays[..., 2] / camera.fx,

@@ -17,6 +17,8 @@ class Ledger(Rows):
     clearance: Floats
     failures: Ints
     deferred_until_ns: Ints
+    reported: Bools
+    """Whether a planner has answered since it was last listed. Only one answer counts."""
     picked: Bools
     """Whether it was reported as picked, and has not been found standing since."""
     reported_ns: Ints
@@ -48,6 +50,7 @@ class Ledger(Rows):
             clearance=np.zeros(count),
             failures=np.zeros(count, int),
             deferred_until_ns=np.zeros(count, np.int64),
+            reported=np.zeros(count, bool),
             picked=np.zeros(count, bool),
             reported_ns=np.zeros(count, np.int64),
             found_again=np.zeros(count, int),

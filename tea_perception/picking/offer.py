@@ -51,6 +51,7 @@ def offer(
         reasons[sure] = Reason.BLIND
         rows = rows[:0]
     ledger.offered[rows], ledger.grade[rows] = True, cuts.taken[rows]
+    ledger.reported[rows] = False
     ledger.cut_from_bud[rows] = cuts.position[rows] - tracks.bud[rows]
     return Offer(rows, reasons, recent)
 

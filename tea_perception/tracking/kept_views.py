@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
-from scipy.spatial.transform import Rotation
 
-from tea_perception.core.arrays import Floats, Ints, Pixels
+from tea_perception.core.arrays import Floats, Ints, Pixels, Rows
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import Frame
 from tea_perception.frames.pose import Pose
@@ -34,10 +33,16 @@ class View:
     correction: Floats
     """(6,): a shift, and a rotation vector about the eye, that align it with the other views."""
 
-    @property
-    def aligned(self) -> Pose:
-        turn = Rotation.from_rotvec(self.correction[3:]).as_matrix()
-        return Pose(turn @ self.pose.rotation, self.pose.translation + self.correction[:3])
+
+@dataclass(frozen=True)
+class Viewpoints(Rows):
+    """The same of N views, as arrays."""
+
+    number: Ints
+    stamp_ns: Ints
+    rotation: Floats
+    eye: Floats
+    correction: Floats
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,14 @@ class KeptViews:
     def __getitem__(self, index: int) -> View:
         return self._views[index]
 
-    def keep(self, frame: Frame) -> View:
+    def viewpoints(self) -> Viewpoints:
+        rows = [
+            (v.number, v.stamp_ns, v.pose.rotation, v.pose.translation, v.correction)
+            for v in self._views
+        ]
+        return Viewpoints(*map(np.array, zip(*rows, strict=True)))
+
+    def keep(self, frame: Frame) -> None:
         pose = anchor = frame.output.pose
         for index, old in enumerate(self._views):
             if old.anchor.is_near(pose, _SAME_PLACE_M, _SAME_HEADING_RAD):
@@ -81,7 +93,6 @@ class KeptViews:
         self._views.append(view)
         room = min(MAX_VIEWS, max(MAX_BYTES // rgb.nbytes, 1))
         del self._views[:-room]
-        return view
 
     def keep_only(self, from_ns: float = -np.inf, before_ns: float = np.inf) -> None:
         self._views = [view for view in self._views if from_ns <= view.stamp_ns < before_ns]
@@ -101,15 +112,13 @@ class KeptViews:
 
     def sight(self, stems: Floats) -> Sight:
         """Judge (N, K, 3) points along stems. It only ranks views, so lenses count as pinholes."""
-        views = self._views
-        eyes = np.array([view.pose.translation for view in views])
-        rotations = np.array([view.pose.rotation for view in views])
+        views, places = self._views, self.viewpoints()
         cameras = [view.camera for view in views]
         focal_px = np.array([camera.fx for camera in cameras])
         # From a ray to a cell of the coarse depth image. The axes are view, point, x and y.
         gain = np.array([[(c.fx / c.width, c.fy / c.height)] for c in cameras]) * _DEPTH_XY
         centre = np.array([[(c.cx / c.width, c.cy / c.height)] for c in cameras]) * _DEPTH_XY
-        local = (stems.reshape(-1, 3) - eyes[:, None]) @ rotations
+        local = (stems.reshape(-1, 3) - places.eye[:, None]) @ places.rotation
         z = np.maximum(local[..., 2], 1e-3)
         x, y = (local[..., n] / z * gain[..., n] + centre[..., n] for n in (0, 1))
         inside = (x >= 0) & (x < _DEPTH_XY[0]) & (y >= 0) & (y < _DEPTH_XY[1])
@@ -121,4 +130,4 @@ class KeptViews:
         shape = len(views), *stems.shape[:2]
         clear = inside.reshape(shape).all(2) * (1 - hidden.reshape(shape).mean(2))
         px_per_m = focal_px[:, None] / z.reshape(shape).mean(2)
-        return Sight(clear.T, px_per_m.T, eyes - stems.mean(1)[:, None])
+        return Sight(clear.T, px_per_m.T, places.eye - stems.mean(1)[:, None])

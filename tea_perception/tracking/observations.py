@@ -6,7 +6,7 @@ import numpy as np
 
 from tea_perception.core.arrays import Bools, Floats, Ints, Rows, cross, dot, length, unit
 from tea_perception.locating.sightings import Sightings
-from tea_perception.tracking.kept_views import View
+from tea_perception.tracking.kept_views import Viewpoints
 
 PER_SHOOT = 10
 """A further one replaces that which adds least."""
@@ -40,13 +40,15 @@ class Observations(Rows):
     """(..., 3, 3): that of the reading's own error, across its ray."""
 
     @classmethod
-    def of(cls, seen: Sightings, view: View, passes: Ints | int, window: Floats) -> "Observations":
+    def of(
+        cls, seen: Sightings, views: Viewpoints, passes: Ints | int, window: Floats
+    ) -> "Observations":
         count = len(seen)
         return cls(
-            view=np.full(count, view.number),
-            stamp_ns=np.full(count, view.stamp_ns, np.int64),
+            view=views.number,
+            stamp_ns=views.stamp_ns,
             seen=seen,
-            correction=np.tile(view.correction, (count, 1)),
+            correction=views.correction,
             passes=np.full(count, passes),
             window=window,
             miss_m=np.zeros((count, 3)),

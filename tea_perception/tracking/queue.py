@@ -96,5 +96,6 @@ def is_due(observations: Observations, now_ns: int) -> Bools:
 
 def _index_of(numbers: Ints, views: KeptViews) -> Ints:
     """Return where those views are kept. The newest stands in for one that has gone."""
-    index = {views[n].number: n for n in range(len(views))}
-    return np.array([index.get(number, len(views) - 1) for number in numbers.tolist()], int)
+    kept = views.viewpoints().number
+    index = np.searchsorted(kept, numbers).clip(max=len(kept) - 1)
+    return np.where(kept[index] == numbers, index, len(kept) - 1)

@@ -160,7 +160,8 @@ class Tracker:
                 self.map.observations(rows), eye, tracks.bud[rows], view.stamp_ns
             )
         seen, passes = finds.seen[wanted], 0 if self._read else MOST_PASSES
-        self.map.store(rows[wanted], Observations.of(seen, view, passes, seen.keypoints[:, :2]))
+        newest = self.views.viewpoints()[np.full(len(seen), -1)]
+        self.map.store(rows[wanted], Observations.of(seen, newest, passes, seen.keypoints[:, :2]))
         self.map.fuse(rows[wanted], self.disturbances.conditions(settings))
 
     def _check_cuts(self, rows: Ints, finds: Finds, settings: Settings) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from tea_perception.core.arrays import Floats, Ints, Pixels
+from tea_perception.core.arrays import Floats, Ints, Pixels, cross
 from tea_perception.locating.sightings import BodyDepths, Reading, Sightings
 from tea_perception.reading.reader import Readings
 from tea_perception.tracking.kept_views import KeptViews
@@ -21,17 +21,18 @@ def read_windows(
     read: Read, views: KeptViews, index: Ints, ends: Floats, body: BodyDepths, passes: Ints
 ) -> Observations:
     """Read N shoots with those (N, 2, 3) ends, each in the view of that index."""
-    groups = [(views[n], np.flatnonzero(index == n)) for n in np.unique(index).tolist()]
+    places, cameras = views.viewpoints()[index], [views[n].camera for n in index.tolist()]
+    offset = ends - (places.eye + places.correction[:, :3])[:, None]
+    local = (offset - cross(places.correction[:, None, 3:], offset)) @ places.rotation
+    groups = {own: np.flatnonzero([each == own for each in cameras]) for own in set(cameras)}
     ends_xy, least_px = np.empty((len(ends), 2, 2)), _LEAST_SPAN * span_m(ends)
-    for view, rows in groups:
-        local = view.aligned.inverse().apply(ends[rows])
-        ends_xy[rows] = view.camera.project(local) + 0.5
-        least_px[rows] *= view.camera.fx / np.maximum(local[:, 1, 2], 0.01)
+    for camera, rows in groups.items():
+        ends_xy[rows] = camera.project(local[rows]) + 0.5
+        least_px[rows] *= camera.fx / np.maximum(local[rows, 1, 2], 0.01)
     readings = read([views[n].rgb for n in index.tolist()], ends_xy, least_px)
-    parts = []
-    for view, rows in groups:
-        own = readings[rows]
+    seen = Sightings.blank(len(ends))
+    for camera, rows in groups.items():
+        own, place = readings[rows], places[rows]
         reading = Reading(own.keypoints, own.grade_probabilities, own.score)
-        seen = Sightings.of(reading, body[rows], view.camera, view.pose)
-        parts.append(Observations.of(seen, view, passes[rows], ends[rows]))
-    return Observations.join(parts)[np.argsort(np.concatenate([rows for _, rows in groups]))]
+        seen[rows] = Sightings.of(reading, body[rows], camera, place.rotation, place.eye)
+    return Observations.of(seen, places, passes, ends)

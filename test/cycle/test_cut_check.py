@@ -130,3 +130,31 @@ def test_counts_outlast_their_tracks_but_not_a_reset(monkeypatch):
     assert settled(pipe, THREE[::2], first=30).counts.harvested == {"1-2": 1}
     pipe.reset()
     assert not pipe.counts.harvested
+
+
+def test_copies_of_a_report_spend_one_attempt():
+    pipe = pipeline(retry_delay=1.0)
+    (pick,) = settled(pipe, [WHOLE]).picks
+    for index in range(3, 7):
+        pipe.failed(pick.id)
+        pipe.process(view([WHOLE], index))
+    assert pipe.counts.missed == {"1-2": 1}
+    assert [each.id for each in pipe.process(view([WHOLE], 20)).picks] == [pick.id]
+
+
+def test_a_late_report_does_not_undo_what_the_camera_has_seen():
+    gone, own = reported()
+    settled(gone, [], first=20)
+    gone.failed(own)
+    assert (gone.counts.harvested, gone.counts.missed) == ({"1-2": 1}, {})
+
+    standing, own = reported()
+    settled(standing, [WHOLE], first=20)
+    standing.picked(own)
+    assert (standing.counts.unchecked, standing.counts.missed) == ({}, {"1-2": 1})
+
+
+def test_a_tool_may_say_that_it_missed_after_all():
+    pipe, own = reported()
+    pipe.failed(own)
+    assert (pipe.counts.unchecked, pipe.counts.missed) == ({}, {"1-2": 1})

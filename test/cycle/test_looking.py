@@ -163,3 +163,15 @@ def test_the_json_line_and_the_picture_show_what_is_withheld():
         assert (
             drawn[y - 6 : y + 7, x - 6 : x + 7].any() and drawn[y : y + 10, x + 30 : x + 60].any()
         )
+
+
+def test_views_that_show_nothing_are_not_repeated_and_end():
+    pipe, places = pipeline(), []
+    settled(pipe)
+    unseen = [replace(shoot, detected=False) for shoot in THREE]
+    result = pipe.process(view(unseen, 30))
+    while pose := result.next_view:
+        assert not any(pose.is_near(earlier, 0.01, 0.1) for earlier in places) and len(places) < 20
+        places.append(pose)
+        result = halt(pipe, pose, unseen, 30 + 5 * len(places))
+    assert places
