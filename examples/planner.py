@@ -31,7 +31,7 @@ class Planner(Node):
     def __init__(self) -> None:
         super().__init__("planner")
         self.max_age = self.declare_parameter("max_age", 1.0).value
-        self.finished = self.deferred = self.at_home = self.healthy = False
+        self.finished = self.waiting = self.at_home = self.healthy = False
         self.cutting = self.last_cut = ""
         self.home = self.going_to = self.next_view = None
         self.still_since = math.inf
@@ -62,7 +62,7 @@ class Planner(Node):
 
     def hear_candidates(self, shoots: Detection3DArray) -> None:
         reasons = (shoot.results[0].hypothesis.class_id for shoot in shoots.detections)
-        self.deferred = "deferred" in reasons
+        self.waiting = not {"deferred", "settling"}.isdisjoint(reasons)
 
     def choose(self, picks: Detection3DArray) -> None:
         # A wrist camera goes blind on every approach, so no list aborts a motion under way.
@@ -86,7 +86,7 @@ class Planner(Node):
             self.cut.publish(PoseStamped(header=picks.header, pose=result.pose.pose))
         elif view and seconds(view.header) > self.still_since + LOOK_S:
             self.go(view)
-        elif rested > PATIENCE_S and self.lists > PATIENCE_LISTS and not self.deferred:
+        elif rested > PATIENCE_S and self.lists > PATIENCE_LISTS and not self.waiting:
             # No view comes if none is worth it, or if the camera is of no use where it is.
             self.finished = self.at_home and self.healthy
             if not self.at_home:

@@ -112,7 +112,7 @@ def _reader_of_format_3(width: float) -> dict[str, Any] | None:
 
 
 def _from_format_3(values: dict[str, Any]) -> dict[str, Any]:
-    """Also for formats 1 and 2. Format 1 held no calibration, and all its shoot models shared one."""
+    """Also for formats 1 and 2. The shoot models of format 1 all ran with one calibration."""
     reader, former = _reader_of_format_3(values.get("reader", 0)), values.get("calibration")
     values = values | {"reader": reader, "calibration": None}
     if former or (values["format_version"] == 1 and values["architecture"] == SHOOT_ARCHITECTURE):

@@ -52,7 +52,9 @@ def test_a_shoot_that_is_found_once_is_read_in_the_views_that_missed_it():
 def test_the_reader_overrules_a_find_that_is_a_node_too_low():
     def low(rgb, _):
         shoots = exact(rgb)
-        return replace(shoots, keypoints=replace(shoots.keypoints, xy=shoots.keypoints.xy + (0, 9)))
+        return replace(
+            shoots, keypoints=replace(shoots.keypoints, xy=shoots.keypoints.xy + np.array([0, 9]))
+        )
 
     pipe, _ = reading(low)
     result = [pipe.process(view(index=n, pose=orbit(20 * n))) for n in range(3)][-1]
@@ -62,7 +64,7 @@ def test_the_reader_overrules_a_find_that_is_a_node_too_low():
 def test_a_find_in_which_the_reader_sees_no_shoot_is_no_pick_and_soon_costs_nothing():
     def aside(rgb, _):
         shoots = exact(rgb)
-        points = replace(shoots.keypoints, xy=shoots.keypoints.xy + (30, 0))
+        points = replace(shoots.keypoints, xy=shoots.keypoints.xy + np.array([30, 0]))
         return replace(shoots, keypoints=points)
 
     pipe, reader = reading(aside)
