@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, Ints, length
+from tea_perception.core.arrays import Bools, Ints, length
 from tea_perception.frames.pose import Pose
 from tea_perception.locating.sightings import Finds
 from tea_perception.models.calibration import Calibration
@@ -142,8 +142,7 @@ class ShootMap:
         tracks, seen = self.tracks, finds.seen
         tracks.detection[rows], tracks.radius_m[rows] = finds.detection, finds.radius_m
         tracks.found_score[rows] = np.maximum(tracks.found_score[rows], seen.score)
-        middle: Floats = tracks.estimate.keypoints[rows, :2].mean(1)
-        tracks.body[rows] = np.where(seen.body.measured[:, None], seen.body.point, middle)
+        tracks.body[rows[seen.body.measured]] = seen.body.point[seen.body.measured]
 
     def _new_tracks(self, slots: Ints, now_ns: int) -> Tracks:
         count = len(slots)
@@ -157,7 +156,7 @@ class ShootMap:
             is_read=np.zeros(count, bool),
             to_eyes=np.zeros((count, PER_SHOOT, 3)),
             to_last_eye=np.zeros((count, 3)),
-            body=np.zeros((count, 3)),
+            body=np.full((count, 3), np.nan),
             radius_m=np.zeros(count),
             found_score=np.zeros(count),
             detection=np.full(count, UNSEEN),

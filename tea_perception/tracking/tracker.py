@@ -79,6 +79,8 @@ class Tracker:
         tracks = self.map.tracks
         listed = ~tracks.in_view & tracks.seen_within(settings.pick_lifetime, frame.stamp_ns)
         if frame.target and len(rows := np.flatnonzero(listed)):
+            # Where depth never showed a shoot, seeing past it proves nothing.
+            rows = rows[np.isfinite(tracks.body[rows, 0])]
             body = frame.output.pose.inverse().apply(tracks.body[rows])
             tracks.gone[rows] |= has_vanished(frame, body)
         return tracks

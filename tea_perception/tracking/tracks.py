@@ -36,7 +36,7 @@ class Tracks(Rows):
     to_last_eye: Floats
     """(N, 3): the same for where it was last seen from."""
     body: Floats
-    """(N, 3): the point on the shoot at which depth was last measured."""
+    """(N, 3): the point on the shoot at which depth was last measured; NaN before any."""
     radius_m: Floats
     found_score: Floats
     """The highest that the detector gave it."""
