@@ -35,26 +35,20 @@ def cues(estimate: Estimates, found_score: Floats, options: Options) -> dict[str
     """
     span_m = length(estimate.keypoints[:, 0] - estimate.keypoints[:, 2])
     of_shoot = {
-        "sides": np.log(estimate.sides.clip(0.3)),
         "parallax": np.sqrt(estimate.parallax),
-        "score": log_odds(estimate.score),
+        "score": estimate.score,
         "best_score": log_odds(estimate.best_score),
         "found_score": np.log(found_score.clip(0.05)),
-        "tip_miss": np.log1p(estimate.miss_m[:, 0] / 0.0005),
         "span": log_size(span_m, 0.02),
-        "depth": estimate.depth_share,
-        "sureness": options.leaves.max(1),
     }
     return {
         "bias": np.ones(1),
         "geometry": log_odds(options.exists * options.in_place),
         "exists": np.log(options.exists.clip(0.01)),
-        "lowest": options.leaves,
-        "visible": estimate.visible[:, 1:],
-        "spread": log_size(estimate.spread_m[:, 1:], 0.001),
         "miss": np.log1p(estimate.miss_m[:, 1:] / 0.0005),
+        # An internode that is long for its shoot may have a node that no view showed.
         "internode": (options.exists - options.leaves) * log_size(options.internode_m, 0.008),
-        **dict(zip(GRADES[1:], np.eye(len(GRADES))[1:], strict=True)),
+        **dict(zip(GRADES[1:3], np.eye(len(GRADES))[1:3], strict=True)),
         **{name: cue[:, None] for name, cue in of_shoot.items()},
     }
 

@@ -18,7 +18,7 @@ _STALK_M = 0.01
 _LEAST_INTERNODE_M = 0.002
 _WORTH_OF_A_LEAF = 0.02
 """Of cuts whose chances are about equal, that which takes more of the shoot is made."""
-_STEEPNESS = 2.3
+_STEEPNESS = 1.5
 """Of the logistic curve that is an error's distribution, in a σ that is sized for its tails."""
 
 
@@ -85,18 +85,18 @@ def cut_options(
     named = drop_cues(estimate, is_last, internode)
     drop = sum(calibration.drop_mm[name] * cue for name, cue in named.items()) / 1000
     least = np.minimum(settings.cut_offset, np.where(is_last > 0.5, np.inf, internode / 2))
-    offset = np.maximum(middle + drop, least)
+    below = np.maximum(middle, least)
 
     along = np.einsum("ni,ngij,nj->ng", axis, covariance, axis)
     across = np.einsum("ngii->ng", covariance) - along
-    steepness, below = _STEEPNESS / np.sqrt(along), offset - drop
+    steepness = _STEEPNESS / np.sqrt(along)
 
     def within(stretch: Floats | float) -> Floats:
         return expit(steepness * below) - expit(steepness * (below - stretch))
 
     in_stretch = is_last * within(stalk) + (1 - is_last) * within(internode)
     return Options(
-        position=nodes - axis[:, None] * offset[..., None],
+        position=nodes - axis[:, None] * (below + drop)[..., None],
         axis=axis,
         covariance=covariance,
         exists=exists,
@@ -113,5 +113,5 @@ def drop_cues(estimate: Estimates, is_last: Floats, internode_m: Floats) -> dict
         "lowest": is_last,
         "spread": log_size(estimate.spread_m[:, 1:], 0.001),
         "above": log_size(length(np.diff(estimate.keypoints, axis=1)), 0.01),
-        "below": (1 - is_last) * log_size(internode_m, 0.008),
+        "below": (1 - is_last) * internode_m.clip(max=0.02) / 0.008,
     }

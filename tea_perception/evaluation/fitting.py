@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import least_squares, minimize
+from scipy.optimize import minimize
 from scipy.special import expit
 
-from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot
+from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, length
 from tea_perception.core.errors import InputError
 from tea_perception.core.grades import GRADES
 from tea_perception.cutting import stems
@@ -31,6 +31,10 @@ _MAX_SIGHTINGS = 8000
 """More only take longer."""
 _STIFFNESS = 30.0
 """Holds a weight to its start until the data have shown otherwise. Samples of one shoot repeat."""
+_IN_FUSION = np.array([0.6, 1, 2, 1.5])
+"""Factors on the errors of one reading. Across the stem they are nearly the same from the next
+place, which leaves the parallax right. Along the ray they are a habit that no further view mends."""
+_BLUR_MM = 0.6
 _STILL = np.zeros((3, 3))
 
 
@@ -42,6 +46,8 @@ class _Known(Rows):
     grade: Ints
     cuts: Floats
     """(N, 4, 3): the best cut of each grade."""
+    room_m: Floats
+    """(N, 4): how far up or down the stem from there a cut is still good."""
 
 
 def fit(runs: Sequence[Run], settings: Settings) -> Calibration:
@@ -89,7 +95,7 @@ def _fit_readings(weights: Calibration, runs: Sequence[Run]) -> Calibration:
         return float(of_points[exists].sum() + of_depth[seen.body.measured].sum()) / len(seen)
 
     best = minimize(cost, np.zeros(len(names)), bounds=[np.log([2 * LEAST, MOST / 2])] * len(names))
-    return replace(weights, **_named(names, np.exp(best.x)))
+    return replace(weights, **_named(names, np.exp(best.x) * _IN_FUSION))
 
 
 def _fit_leaves(weights: Calibration, known: _Known) -> Calibration:
@@ -107,12 +113,14 @@ def _fit_cuts(weights: Calibration, known: _Known, settings: Settings) -> Calibr
     error, axis = (options.position - known.cuts)[exists], options.axis[exists.nonzero()[0]]
     named = drop_cues(known.estimate, options.leaves / options.exists, options.internode_m)
     table, above_mm = _table(named, weights.drop_mm)[exists], 1000 * dot(error, axis)
-    scale_mm = 1000 * np.sqrt(np.einsum("ni,nij,nj->n", axis, options.covariance[exists], axis))
-    drops = least_squares(
-        lambda trial: np.r_[(table @ trial - above_mm) / scale_mm, trial],
-        np.zeros(table.shape[1]),
-        loss="cauchy",
-    ).x
+    room_mm = 1000 * known.room_m[exists]
+
+    def misses(trial: Floats) -> float:
+        """A smooth count. A node is missed more often than invented, so the mean is not best."""
+        good = expit((room_mm - np.abs(above_mm - table @ trial)) / _BLUR_MM)
+        return float(trial @ trial - good.sum()) / len(good)
+
+    drops = minimize(misses, np.zeros(table.shape[1])).x
     error = error - axis * (table @ drops)[:, None] / 1000
     variances, directions = np.linalg.eigh(known.estimate.covariance[:, 1:][exists])
     squared = (error[:, None] @ directions)[:, 0] ** 2
@@ -175,7 +183,8 @@ def _fit_ellipsoid(
 def _known(run: Run, estimate: Estimates) -> _Known:
     shoot, plant = run.shoots(estimate.keypoints), Plant(run.truth, 0)
     best = plant.best_cuts(shoot[:, None], np.arange(len(GRADES)))[0]
-    return _Known(estimate, plant.grade[shoot], best)[shoot != NO_SHOOT]
+    room_m = length(best - run.truth.keypoints[shoot, 1:])
+    return _Known(estimate, plant.grade[shoot], best, room_m)[shoot != NO_SHOOT]
 
 
 def _logistic_regression(

@@ -11,20 +11,8 @@ LEAST, MOST = 0.01, 20.0
 LEAF_CUES = ("shown", "best_shown", "1-1", "1-2", "1-3")
 DROP_CUES = ("1", "1-1", "1-2", "1-3", "lowest", "spread", "above", "below")
 CHANCE_CUES = (
-    *("bias", "geometry", "exists", "1-1", "1-2", "1-3", "lowest", "sides", "parallax"),
-    *(
-        "score",
-        "best_score",
-        "found_score",
-        "miss",
-        "tip_miss",
-        "visible",
-        "spread",
-        "internode",
-        "span",
-        "depth",
-        "sureness",
-    ),
+    *("bias", "geometry", "exists", "miss", "internode", "1-1", "1-2"),
+    *("parallax", "score", "best_score", "found_score", "span"),
 )
 
 

@@ -23,7 +23,7 @@ NO_DEPTH_M = 0.3
 """The scale of the error of a range that was only assumed."""
 _LENIENCES = (6.0, 2.5, 1.2, 1.0)
 """A factor on the errors that each step expects, so that it can leave a wrong start."""
-_SAME_SHOOT_M = 0.004
+_SAME_SHOOT_M = 0.003
 """A reading that is so far aside, beyond the wind, is as likely to be of a neighbour."""
 _DOUBT = 0.7
 """An exponent: how fast a reading's errors grow as its score falls."""
@@ -112,8 +112,11 @@ def fuse(
     # Where a view shows no such leaf, its node is a guess.
     exists = 0.05 + 0.95 * seen.shown[..., [0, 0, 1, 2, 3]]
     own = exists[:, :, None] / own_sigmas(seen, calibration) ** 2
+    # Depths err alike from every side, so that their number adds little.
+    own[:, :, 2] /= share.sum(1)[:, None, None]
     sway = conditions.sway_m**2 * (1 - axes[..., 1, 2] ** 2) + _STILL_M**2
     depth = depth_sigma(seen, calibration) ** 2
+    depth *= np.maximum(dot(share, measured), 1)[:, None]
     together = sway.copy()
     together[..., 2] += depth
     weight, shared = own * share[..., None, None], 1 / together
