@@ -31,6 +31,7 @@ setup(
     ],
     extras_require={
         "train": ["matplotlib", "onnx", "pycocotools", "safetensors", "torch>=2.9", "tqdm"],
+        "plots": ["matplotlib", "tqdm"],
         "realsense": ["pyrealsense2"],
         "simulation": ["embreex", "matplotlib", "tqdm"],
         "test": ["hypothesis", "pytest", "PyWavelets"],

@@ -28,6 +28,8 @@
     stereo_baseline: 0.018
     depth_bias: 0.01
     pose_noise: 0.0
+    # From `tea-perception check-setup`. Negative if the images are stamped late.
+    time_offset: 0.0
 
     # Second looks, for a camera on the wrist.
     view_distance: 0.16

@@ -45,6 +45,9 @@ class Settings:
         choices=("auto", "true", "false"),
     )
     max_skew: float = option(0.01, "Largest gap between paired colour and depth stamps, s.", 0, 0.1)
+    time_offset: float = option(
+        0.0, "What to add to the images' stamps when looking up transforms, s.", -1, 1
+    )
     min_depth: float = option(0.07, "Nearer depth counts as unknown, m.", 0, 10, live=True)
     max_depth: float = option(1.0, "Shoots further away are not located, m.", 0.1, 10, live=True)
 

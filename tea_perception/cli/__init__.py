@@ -12,6 +12,7 @@ from tea_perception.core.errors import InputError, report
 COMMANDS = (
     "detect",
     "pick",
+    "check-setup",
     "simulate",
     "score",
     "harvest",
@@ -43,11 +44,12 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     named = next((word for word in words if not word.startswith("-")), None)
     for name in COMMANDS:
-        source = resources.files(__name__).joinpath(f"{name}.py").read_bytes()
+        stem = name.replace("-", "_")
+        source = resources.files(__name__).joinpath(f"{stem}.py").read_bytes()
         about = ast.get_docstring(ast.parse(source))
         command = commands.add_parser(name, help=about, description=about)
         if name == named:
-            module = import_module(f"{__name__}.{name}")
+            module = import_module(f"{__name__}.{stem}")
             module.add_arguments(command)
             command.set_defaults(command=module.run)
     return parser.parse_args(words)

@@ -70,14 +70,18 @@ def add_every_flag(parser: ArgumentParser, default_s: float) -> None:
     parser.add_argument("--every", type=seconds, default=default_s, metavar="S", help=about)
 
 
-def add_pipeline_flags(parser: ArgumentParser) -> None:
+def add_recording_flags(parser: ArgumentParser) -> None:
     parser.add_argument("--params", type=Path, metavar="YAML", help="the node's parameter file")
     parser.add_argument("--target-frame", metavar="F", help="a frame fixed to the ground")
     parser.add_argument(
         "--rectified", choices=("auto", "true", "false"), help="default: by the topics' names"
     )
-    add_model_flags(parser)
     add_topic_flags(parser)
+
+
+def add_pipeline_flags(parser: ArgumentParser) -> None:
+    add_recording_flags(parser)
+    add_model_flags(parser)
 
 
 def settings_from(arguments: Namespace) -> Settings:

@@ -13,7 +13,23 @@ MAX_TRAVEL_M = 0.8
 SWEEP_DISTANCE_M = 0.2
 SWEEP_PERIOD_NS = 400_000_000
 """Short enough that neither the camera nor tf seems to have stopped between two views."""
+SETUP_PERIOD_NS = 200_000_000
+SETUP_TF_PERIOD_NS = 10_000_000
+SETUP_FRAMES = 60
+"""Once round its stops."""
 
+_SETUP_STOPS = np.array(
+    [
+        # Along the row and further off, in metres; yaw, pitch and roll, in degrees.
+        (-0.06, 0.00, -25, 40, 0),
+        (0.06, 0.02, 15, 40, 30),
+        (0.04, 0.10, 20, 70, -15),
+        (-0.06, 0.00, -15, 65, -30),
+        (0.06, 0.08, -25, 38, 20),
+        (-0.04, 0.00, 20, 60, 10),
+    ]
+)
+_SETUP_HALT_S, _SETUP_MOVE_S = 0.3, 1.7
 _SIDES_YAW_PITCH_RAD = np.radians([(-70, 38), (-25, 48), (25, 38), (70, 48)])
 _ACROSS_M = (-0.16, 0.04, 0.24)
 _COLUMN_STEP_M = 0.24
@@ -46,6 +62,23 @@ def sweep_poses(frames: int, distance_m: float = SWEEP_DISTANCE_M) -> list[Pose]
         for number, place in enumerate(places)
         for yaw, pitch in _SIDES_YAW_PITCH_RAD[:: (-1) ** number]
     ][:frames]
+
+
+def setup_poses(seconds: Floats, distance_m: float) -> list[Pose]:
+    """An arm's smooth moves between halts, which turn the camera about each of its axes.
+
+    It keeps one part of the bush in view, and goes round its stops again and again.
+    """
+    move, into_s = np.divmod(seconds, _SETUP_HALT_S + _SETUP_MOVE_S)
+    start, end = (_SETUP_STOPS.take(move.astype(int) + n, 0, mode="wrap") for n in (0, 1))
+    phase = ((into_s - _SETUP_HALT_S) / _SETUP_MOVE_S).clip(0, 1)
+    places = start + (end - start) * (1 - np.cos(np.pi * phase))[:, None] / 2
+    return [
+        looking_at_row(along, distance_m + further, pitch, yaw, roll)
+        for (along, further), (yaw, pitch, roll) in zip(
+            places[:, :2], np.radians(places[:, 2:]), strict=True
+        )
+    ]
 
 
 def _there_and_back(travel: Floats, length: float) -> Floats:

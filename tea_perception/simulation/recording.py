@@ -1,4 +1,4 @@
-"""`simulate`: a pass or a sweep in Gazebo as a bag, with its truth."""
+"""`simulate`: a camera's motion in Gazebo as a bag, with its truth."""
 
 from contextlib import closing
 from pathlib import Path
@@ -24,6 +24,7 @@ def record(folder: Path, scenario: Scenario) -> None:
             tqdm(frames, total=scenario.frames, unit="frame", disable=None),
             compressed=scenario.compressed,
             float_depth=scenario.ideal_depth,
+            odometry=scene.odometry(),
         )
         scene.truth().write(folder / truth.FILE_NAME, scene.about())
         Path(scratch, "bag").rename(folder / "bag")

@@ -4,16 +4,20 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tea_perception.core.options import check_ranges, option
+from tea_perception.simulation.motions import SETUP_FRAMES
 from tea_perception.simulation.plant.variety import CULTIVARS, FIRST_TRAINING_SEED
 
 DRAWN_BIAS = 0.01
+_FRAMES = 20
 
 
 @dataclass(frozen=True)
 class Scenario:
     seed: int = option(0, "Decides the plant, the view and the noise.", 0, FIRST_TRAINING_SEED - 1)
     cultivar: str = option("", "The flush's colour. Default: drawn.", choices=("", *CULTIVARS))
-    frames: int = option(20, "The camera turns back at the row's end.", 1, 10_000)
+    frames: int = option(
+        0, "The camera turns back at the row's end. 0: 20, or 60 for `setup`.", 0, 10_000
+    )
     speed: float = option(0.12, "Of a pass along the row, m/s.", 0, 0.5)
     distance: float = option(
         0.0, "From camera to shoots, m. 0: 0.20 to 0.35, or 0.20 in a sweep.", 0, 2
@@ -30,12 +34,15 @@ class Scenario:
     compressed: bool = option(False, "Record JPEG colour and PNG depth.")
     motion: str = option(
         "pass",
-        "Along the row at 10 Hz, or close views of each place from four sides.",
-        choices=("pass", "sweep"),
+        "Along the row at 10 Hz; close views of each place from four sides; or the turns, starts "
+        "and stops that `check-setup` needs.",
+        choices=("pass", "sweep", "setup"),
     )
 
     def __post_init__(self) -> None:
         check_ranges(self)
+        if not self.frames:
+            object.__setattr__(self, "frames", SETUP_FRAMES if self.motion == "setup" else _FRAMES)
 
     def to_json(self) -> dict[str, Any]:
         """A pass leaves `motion` out, so that a seed's `truth.json` is the same in each release."""

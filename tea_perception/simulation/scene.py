@@ -21,6 +21,8 @@ from tea_perception.simulation.viewpoint import DISTANCE_RANGE_M, PITCH_RANGE_RA
 
 FRAME_NS = NS // world.FRAME_RATE_HZ
 _FIRST_STAMP_NS = NS  # tf2 reads a stamp of 0 as "the latest".
+_TF_MARGIN_NS = NS // 2
+"""Before the first image and after the last, so that a time offset loses none."""
 
 
 class Scene:
@@ -39,10 +41,14 @@ class Scene:
         if sweeping:
             self.stamps_ns = _FIRST_STAMP_NS + numbers * motions.SWEEP_PERIOD_NS
             self.poses = motions.sweep_poses(scenario.frames, distance)
+        elif scenario.motion == "setup":
+            self.stamps_ns = _FIRST_STAMP_NS + numbers * motions.SETUP_PERIOD_NS
+            self.poses = motions.setup_poses(numbers * motions.SETUP_PERIOD_NS / NS, distance)
         else:
             self.stamps_ns = _FIRST_STAMP_NS + numbers * FRAME_NS
             travel = numbers / world.FRAME_RATE_HZ * scenario.speed
             self.poses = motions.pass_poses(travel, distance, pitch, yaw)
+        self._distance_m = distance
         self._wind = rng.uniform((0.4, 0, 0), (0.9, 6.3, 6.3), (SWAY_GROUPS + 1, 3)).T
         self.sway = self.sway_at(self.stamps_ns)
 
@@ -54,6 +60,19 @@ class Scene:
         seconds = (np.asarray(stamps_ns)[..., None] - _FIRST_STAMP_NS) / NS
         swing = np.sin(2 * np.pi * hertz * seconds + phase)[..., None] * direction
         return self.scenario.wind * swing
+
+    def odometry(self) -> list[tuple[int, Placement]]:
+        """Return the stamps and poses that the robot reports, if that is not once an image."""
+        if self.scenario.motion != "setup":
+            return []
+        first_ns, last_ns = self.stamps_ns[[0, -1]] + (-_TF_MARGIN_NS, _TF_MARGIN_NS)
+        stamps_ns = np.arange(first_ns, last_ns + 1, motions.SETUP_TF_PERIOD_NS)
+        poses = motions.setup_poses((stamps_ns - _FIRST_STAMP_NS).clip(0) / NS, self._distance_m)
+        rng = np.random.default_rng([self.scenario.seed, 8])
+        return [
+            (int(stamp_ns), self._reported(pose, rng))
+            for stamp_ns, pose in zip(stamps_ns, poses, strict=True)
+        ]
 
     def write_world(self, folder: Path) -> Path:
         return world.write_world(folder, self.plant, self.sensor.camera, self.poses[0])
@@ -80,13 +99,16 @@ class Scene:
         """The same for a frame from anywhere. `index` decides its noise."""
         scenario = self.scenario
         rng = np.random.default_rng([scenario.seed, 3, index])
-        pose = Pose(pose.rotation, pose.translation + scenario.pose_noise * rng.normal(size=3))
+        target = self._reported(pose, rng)
         if not scenario.ideal_depth:
             depth_m = degrade(depth_m, self.sensor, self.bias, rng)
         elif scenario.bias:
             depth_m = depth_m * (1 + scenario.bias)
-        target = Placement(FRAME_ID, pose)
         return Frame(rgb, depth_m, self.sensor.camera, stamp_ns, world.OPTICAL_FRAME, target)
+
+    def _reported(self, pose: Pose, rng: np.random.Generator) -> Placement:
+        noise_m = self.scenario.pose_noise * rng.normal(size=3)
+        return Placement(FRAME_ID, Pose(pose.rotation, pose.translation + noise_m))
 
     def about(self) -> dict[str, Any]:
         """Return the scenario for `truth.json`, with the bias that depth really has."""

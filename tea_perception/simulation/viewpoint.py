@@ -16,9 +16,11 @@ def pinhole(width: int, height: int, focal_px: float) -> Camera:
     return Camera(width, height, focal_px, focal_px, (width - 1) / 2, (height - 1) / 2)
 
 
-def looking_at_row(along_m: float, distance_m: float, pitch: float, yaw: float = 0.0) -> Pose:
+def looking_at_row(
+    along_m: float, distance_m: float, pitch: float, yaw: float = 0.0, roll: float = 0.0
+) -> Pose:
     """Return the optical frame of a camera aimed at the shoots on the row's crest."""
-    return looking_at(np.array([along_m, 0, ROW_HEIGHT_M + 0.02]), distance_m, pitch, yaw)
+    return looking_at(np.array([along_m, 0, ROW_HEIGHT_M + 0.02]), distance_m, pitch, yaw, roll)
 
 
 def looking_at(

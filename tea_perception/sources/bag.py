@@ -1,12 +1,13 @@
 """Frames from a bag, paired and placed as the node would."""
 
 import logging
+import math
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
 from tea_perception.core.errors import InputError
-from tea_perception.frames.frame import Frame
+from tea_perception.frames.frame import NS, Frame
 from tea_perception.settings import Settings
 from tea_perception.sources.bag_file import BagFile
 from tea_perception.sources.bag_topics import find_camera
@@ -71,14 +72,32 @@ def camera_messages(
 
 
 def read_bag(
-    path: Path, settings: Settings, color_topic: str = "", depth_topic: str = "", tf_topic: str = ""
+    path: Path,
+    settings: Settings,
+    color_topic: str = "",
+    depth_topic: str = "",
+    tf_topic: str = "",
+    *,
+    intake: PatientIntake | None = None,
+    most_ns: float = math.inf,
 ) -> Iterator[Frame]:
-    """Yield the usable frames. Others are skipped with a warning; none at all is an error."""
-    feed, images, used = Feed(settings, PatientIntake()), 0, 0
+    """Yield the usable frames. Others are skipped with a warning; none at all is an error.
+
+    Reading ends `most_ns` after the first image was recorded.
+    """
+    intake = intake or PatientIntake()
+    feed, images, used = Feed(settings, intake), 0, 0
+    messages = camera_messages(path, color_topic, depth_topic, tf_topic, settings)
 
     def frames() -> Iterator[Frame]:
         nonlocal images
-        for name, _, message in camera_messages(path, color_topic, depth_topic, tf_topic, settings):
+        end_ns = math.inf
+        for name, time_ns, message in messages:
+            if name in IMAGES and time_ns is not None:
+                if time_ns > end_ns:
+                    _log.warning("using only the first %g s of %s", most_ns / NS, path)
+                    break
+                end_ns = min(end_ns, time_ns + most_ns)
             images += name == "color/image"
             if name in IMAGES:
                 feed.add_image(IMAGES[name], message)
@@ -94,6 +113,7 @@ def read_bag(
         yield frame
     if not used:
         raise InputError(f"{path} has no usable frame: {feed.problem or feed.why_unpaired()}")
+    images -= intake.passed_over
     if used < images:
         reason = feed.problem or "there is no depth of the same moment"
         _log.warning("skipped %d of %d frames: %s", images - used, images, reason)

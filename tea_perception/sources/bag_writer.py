@@ -1,7 +1,8 @@
 """Frames as an MCAP bag, laid out as a camera driver and a robot would publish them."""
 
+import heapq
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rosbags.interfaces import (
@@ -14,8 +15,8 @@ from rosbags.interfaces import (
 )
 from rosbags.rosbag2 import StoragePlugin, Writer
 
-from tea_perception.frames.frame import Frame
-from tea_perception.streams.encoding import TYPES, messages_of
+from tea_perception.frames.frame import Frame, Placement
+from tea_perception.streams.encoding import TYPES, body_transform, messages_of
 from tea_perception.streams.messages import Message
 from tea_perception.streams.topics import (
     COMPRESSED_IMAGE,
@@ -38,17 +39,22 @@ _LATCHED = Qos(
 
 
 def write_bag(
-    path: Path, frames: Iterable[Frame], *, compressed: bool = False, float_depth: bool = False
+    path: Path,
+    frames: Iterable[Frame],
+    *,
+    compressed: bool = False,
+    float_depth: bool = False,
+    odometry: Sequence[tuple[int, Placement]] = (),
 ) -> None:
-    write_messages(
-        path,
-        (
-            (topic, frame.stamp_ns, message)
-            for index, frame in enumerate(frames)
-            for topic, message in recorded_messages(frame, compressed, float_depth)
-            if index == 0 or topic != "/tf_static"
-        ),
+    """`odometry` gives `/tf` stamps and poses of its own, in place of one for each frame."""
+    of_frames = (
+        (topic, frame.stamp_ns, message)
+        for index, frame in enumerate(frames)
+        for topic, message in recorded_messages(frame, compressed, float_depth)
+        if (index == 0 or topic != "/tf_static") and not (odometry and topic == "/tf")
     )
+    moves = (("/tf", ns, body_transform(ns, placement)) for ns, placement in odometry)
+    write_messages(path, heapq.merge(moves, of_frames, key=lambda record: record[1]))
 
 
 def write_messages(path: Path, messages: Iterable[tuple[str, int, Message]]) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tea_perception.core.errors import InputError
-from tea_perception.frames.frame import Frame, Placement, check_size
+from tea_perception.frames.frame import NS, Frame, Placement, check_size
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
 from tea_perception.frames.registration import register
 from tea_perception.settings import Settings
@@ -36,10 +36,11 @@ class Assembler:
                 f"{frame_of(self.colour_info)!r}. Remap it to this camera's."
             )
         axes = self._optical_in(frame_id) @ axes_of(self.colour_info)
+        tf_stamp = stamp + round(self.settings.time_offset * NS)
         # Transforms first: a frame that has to wait for one is then decoded only once.
-        target = self._placement(self.settings.target_frame, frame_id, axes, stamp)
-        reach = self._placement(self.settings.reach_frame, frame_id, axes, stamp)
-        depth_in_colour = self._depth_in_colour(frame_id, frame_of(depth), stamp)
+        target = self._placement(self.settings.target_frame, frame_id, axes, tf_stamp)
+        reach = self._placement(self.settings.reach_frame, frame_id, axes, tf_stamp)
+        depth_in_colour = self._depth_in_colour(frame_id, frame_of(depth), tf_stamp)
 
         rgb = decoding.decode_colour(colour, self.unpack)
         depth_m = decoding.decode_depth(depth, self.unpack)

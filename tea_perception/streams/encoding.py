@@ -10,7 +10,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from tea_perception.frames.camera import Camera
 from tea_perception.frames.depth_units import to_millimetres
-from tea_perception.frames.frame import NS, Frame
+from tea_perception.frames.frame import NS, Frame, Placement
 from tea_perception.frames.pose import OPTICAL_IN_BODY, Pose
 from tea_perception.streams.messages import Message
 from tea_perception.streams.topics import CAMERA_INFO, COMPRESSED_IMAGE, IMAGE, TRANSFORMS
@@ -31,9 +31,8 @@ def messages_of(
     """Yield each message with the picking node's name for its topic."""
     stamp, head = frame.stamp_ns, header(frame.stamp_ns, frame.frame_id)
     if frame.target:
-        body = frame.target.pose @ OPTICAL_IN_BODY.inverse()
         yield "/tf_static", transforms(stamp, BODY_FRAME, frame.frame_id, OPTICAL_IN_BODY)
-        yield "/tf", transforms(stamp, frame.target.frame_id, BODY_FRAME, body)
+        yield "/tf", body_transform(stamp, frame.target)
     yield "color/camera_info", camera_info(head, frame.camera)
     if compressed:
         bgr = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR)
@@ -54,6 +53,12 @@ def messages_of(
         yield "depth/image", image(head, metres, "32FC1")
     else:
         yield "depth/image", image(head, to_millimetres(frame.depth_m), "16UC1")
+
+
+def body_transform(stamp_ns: int, optical: Placement) -> Message:
+    """Return the message on `/tf` that puts the camera's optical frame there."""
+    body = optical.pose @ OPTICAL_IN_BODY.inverse()
+    return transforms(stamp_ns, optical.frame_id, BODY_FRAME, body)
 
 
 def header(stamp_ns: int, frame_id: str) -> Message:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tea_perception.frames.pose import Pose
 from tea_perception.streams import decoding
-from tea_perception.streams.messages import Message
+from tea_perception.streams.messages import Message, stamp_of
 from tea_perception.streams.pairing import Pairer
 from tea_perception.streams.transforms import TransformTree
 
@@ -45,5 +45,21 @@ class BuiltinIntake(TransformTree):
 class PatientIntake(BuiltinIntake):
     """For recordings, where an image may wait for a partner that was logged seconds later."""
 
+    def __init__(self, period_ns: int = 0) -> None:
+        """A pair that comes within `period_ns` of the last one taken is never decoded."""
+        super().__init__()
+        self._period_ns = period_ns
+        self.passed_over = 0
+
     def pairer(self, max_skew_ns: int, paired: Paired) -> AddImage:
-        return Pairer(max_skew_ns, paired, MAX_WAITING_IMAGES).add
+        due_ns = 0
+
+        def thinned(colour: Message, depth: Message) -> None:
+            nonlocal due_ns
+            if stamp_of(colour) < due_ns:
+                self.passed_over += 1
+            else:
+                due_ns = stamp_of(colour) + self._period_ns
+                paired(colour, depth)
+
+        return Pairer(max_skew_ns, thinned, MAX_WAITING_IMAGES).add

@@ -53,6 +53,12 @@ class TransformTree:
         self._moving.clear()
         self._parents.moving.clear()
 
+    def fixed_above(self, frame: str) -> list[str]:
+        """Return the frame, and each above it to which only static links join it."""
+        chain = self._parents.ancestry(frame)
+        moving = (at for at, child in enumerate(chain, 1) if child in self._moving)
+        return chain[: next(moving, None)]
+
     def lookup(self, target: str, source: str, stamp_ns: int) -> Pose:
         """Return the pose of `source` in `target` at the stamp. It never extrapolates."""
         up, down = self._parents.ancestry(source), self._parents.ancestry(target)
