@@ -20,7 +20,7 @@ from tea_perception.setup_check.matching import MIN_POINTS, Match, match_views
 from tea_perception.setup_check.recording import MIN_VIEWS, Recording
 from tea_perception.setup_check.views import View
 
-ROUNDS = ((3, (0.0,)), (2, (0.15, 0.3, 0.45)))
+ROUNDS = ((3, (0.0,)), (1, (0.15, 0.3, 0.45)))
 """Pyramid levels, and baselines as shares of the bush's distance. Neighbouring views match however
 wrong tf is. Their estimate then guides matches across the wide baselines that give precision."""
 _MAX_SPAN_S = 2.5

@@ -14,8 +14,12 @@ _LEAST_SIGMA = np.array([*[0.0002] * 3, *[np.radians(0.02)] * 3, 0.0005, 0.001])
 """Errors of matching and depth that all views share, and that no scatter shows."""
 _LEAST_EFFECT_M = 0.001
 """An error of plausible size must move the bush by this much to count as observed."""
-_MAX_UNSEEN_SHARE = 0.3
+_MAX_UNSEEN_SHARE, _WHOLLY_UNSEEN_SHARE = 0.3, 0.95
+"""Of an unknown, that lies in the directions which the motion hides."""
 _LEAST_NOISE_M = 2e-5
+_OUTLIER = 2.0
+"""A residual of more than so many σ counts for less."""
+_MAD_TO_SIGMA = 1.4826
 _BLOCKS = 10
 _STEPS = np.diag(np.where(np.arange(UNKNOWNS) == TIME_OFFSET, 2.5, 0.1))
 """Of the derivatives that decide what is observed. Over a shorter time, noise passes for speed."""
@@ -24,25 +28,27 @@ _STEPS = np.diag(np.where(np.arange(UNKNOWNS) == TIME_OFFSET, 2.5, 0.1))
 @dataclass(frozen=True)
 class Fit:
     errors: Floats
-    """(8,). What is not observed keeps its starting value."""
+    """(8,). In each direction that the motion hides, they are as at the start."""
     sigma: Floats
     """(8,). NaN where it is not observed."""
 
 
 def fit(problem: HandEyeProblem, start: Floats, guess: Floats) -> Fit:
     """Solve from `guess`, and leave `start` alone in each direction that the motion hides."""
-    noise_m = np.median(length(problem.residuals_m(_solve(problem, guess, np.eye(UNKNOWNS))[0])))
+    unrestricted = _solve(problem, guess, np.eye(UNKNOWNS))[0]
+    noise_m = np.median(length(problem.residuals_m(unrestricted)))
     seen, unseen = _observable(problem, guess, max(_LEAST_EFFECT_M, float(noise_m) / 2))
     unseen_share = np.sqrt(np.sum(unseen**2, 0))
     observed = unseen_share < _MAX_UNSEEN_SHARE
-    if not observed.any():
+    if not len(seen):
         return Fit(start, np.full(UNKNOWNS, np.nan))
     guess = start + PLAUSIBLE * (seen.T @ seen @ ((guess - start) / PLAUSIBLE))
     errors, jacobian, residuals = _solve(problem, guess, seen)
     covariance = _covariance(problem.seconds, jacobian, residuals)
     variance = np.diag(seen.T @ covariance @ seen) + unseen_share**2
     sigma = np.hypot(PLAUSIBLE * np.sqrt(variance), _LEAST_SIGMA)
-    return Fit(np.where(observed, errors, start), np.where(observed, sigma, np.nan))
+    errors = np.where(unseen_share < _WHOLLY_UNSEEN_SHARE, errors, start)
+    return Fit(errors, np.where(observed, sigma, np.nan))
 
 
 def _observable(problem: HandEyeProblem, at: Floats, least_m: float) -> tuple[Floats, Floats]:
@@ -70,12 +76,13 @@ def _solve(
 
     amounts = np.zeros(len(directions))
     for _ in range(3):
-        result = least_squares(residuals, amounts, loss="soft_l1", f_scale=2.0, max_nfev=20)
+        result = least_squares(residuals, amounts, loss="soft_l1", f_scale=_OUTLIER, max_nfev=20)
         amounts, misses = result.x, result.fun[: -len(directions)].reshape(-1, 6)
-        noise_m = np.maximum(1.4826 * np.median(np.abs(misses), 0) * noise_m, _LEAST_NOISE_M)
+        noise_m = np.maximum(_MAD_TO_SIGMA * np.median(np.abs(misses), 0) * noise_m, _LEAST_NOISE_M)
     jacobian = result.jac[: misses.size].reshape(*misses.shape, -1)
     # SciPy scales the Jacobian by the loss's curvature; these residuals give its gradient.
-    return at + PLAUSIBLE * (amounts @ directions), jacobian, misses * (1 + misses**2 / 4) ** 0.25
+    gradient = misses * (1 + (misses / _OUTLIER) ** 2) ** 0.25
+    return at + PLAUSIBLE * (amounts @ directions), jacobian, gradient
 
 
 def _covariance(seconds: Floats, jacobian: Floats, residuals: Floats) -> Floats:

@@ -10,7 +10,8 @@ from tea_perception.frames.pose import Pose
 from tea_perception.setup_check.views import View
 
 MIN_POINTS = 20
-_WINDOW_PX = 11
+_WINDOW_PX = 7
+"""Small, since a wider window also holds leaves at other depths."""
 _PATCH_XY = np.mgrid[:_WINDOW_PX, :_WINDOW_PX].reshape(2, -1).T - _WINDOW_PX // 2
 _MIN_CORRELATION = 0.8
 _INLIER_PX = 1.0

@@ -84,7 +84,10 @@ def _doubts(estimate: Estimate) -> Iterator[str]:
     for row in np.flatnonzero(np.isnan(sigma)):
         yield f"To observe the {_ROWS[row][0]}: {_MISSING_MOTIONS[row]}."
     if rough := [_ROWS[row][0] for row in np.flatnonzero(sigma > _GOAL_SIGMA)]:
-        yield f"Only roughly known: {', '.join(rough)}. Record for longer, with wider turns."
+        yield (
+            f"Only roughly known: {', '.join(rough)}. Before you rely on that, record for longer, "
+            "in still air and with wider turns."
+        )
     if np.median(estimate.after_m) > _UNEXPLAINED_M:
         yield (
             "No set-up explains the motion that is left. Record in still air. If it stays, check "
@@ -96,10 +99,12 @@ def _doubts(estimate: Estimate) -> Iterator[str]:
 def _corrections(fit: Fit, mount: Mount) -> Iterator[str]:
     observed = ~np.isnan(fit.sigma)
     if observed[:TIME_OFFSET].any():
+        if not np.any(np.abs(fit.errors[:TIME_OFFSET]) > 3 * fit.sigma[:TIME_OFFSET]):
+            yield "No observed shift or turn is over three sigma, so the correction is optional."
         if mount.is_new:
             yield f"Have /tf place {mount.parent!r} where it now places {mount.child!r}, and add:"
         else:
-            yield f"Publish this in place of your transform from {mount.parent!r} to {mount.child!r}:"
+            yield f"Publish this in place of the link from {mount.parent!r} to {mount.child!r}:"
         link = mount.corrected(_hand_eye_error(fit))
         names = "x", "y", "z", "qx", "qy", "qz", "qw"
         values = zip(names, [*link.translation, *link.xyzw], strict=True)

@@ -11,8 +11,8 @@ from tea_perception.frames.camera import Camera
 from tea_perception.frames.frame import Frame
 
 _LONG_SIDE_PX = 640
-_MAX_CORNERS = 300
-_CORNER_QUALITY, _CORNER_SPACING_PX = 0.005, 10
+_MAX_CORNERS = 600
+_CORNER_QUALITY, _CORNER_SPACING_PX = 0.002, 7
 _MAX_DEPTH_STEP = 0.03
 """As a share of depth. Where one leaf's edge crosses another, a corner is no point of either."""
 _AROUND = np.ones((5, 5), np.uint8)
@@ -34,14 +34,15 @@ class View:
         grey = cv2.blur(cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2GRAY), (shrunk | 1, shrunk | 1))
         grey = cv2.remap(grey, *source_xy, cv2.INTER_LINEAR)
         depth_m = cv2.remap(frame.depth_m.astype(np.float32), *source_xy, cv2.INTER_NEAREST)
-        depth_m[~((depth_m > depth_range_m[0]) & (depth_m < depth_range_m[1]))] = 0
-        step_m = cv2.morphologyEx(depth_m, cv2.MORPH_GRADIENT, _AROUND)
-        smooth = (step_m < _MAX_DEPTH_STEP * depth_m).astype(np.uint8)
+        known = (depth_m > depth_range_m[0]) & (depth_m < depth_range_m[1])
+        nearest_m = cv2.erode(np.where(known, depth_m, np.float32(np.inf)), _AROUND)
+        furthest_m = cv2.dilate(np.where(known, depth_m, np.float32(0)), _AROUND)
+        smooth = (known & (furthest_m / (1 + _MAX_DEPTH_STEP) < nearest_m)).astype(np.uint8)
         corners = cv2.goodFeaturesToTrack(
             grey, _MAX_CORNERS, _CORNER_QUALITY, _CORNER_SPACING_PX, mask=smooth, blockSize=5
         )
         pixels = np.reshape([] if corners is None else corners, (-1, 2)).astype(int)
-        depths_m = cv2.blur(depth_m, _AROUND.shape)[pixels[:, 1], pixels[:, 0]]
+        depths_m = depth_m[pixels[:, 1], pixels[:, 0]]
         return cls(grey, camera, camera.deproject(pixels.astype(float), depths_m), seconds)
 
 

@@ -125,6 +125,19 @@ def test_a_late_transform_is_waited_for_and_never_replaced_by_the_latest(rig, in
     assert_cuts(positions(rig.until(answers)[0]))
 
 
+def test_time_offset_places_late_images_by_the_transform_of_their_exposure(rig, intake):
+    rig.start(intake=intake, target_frame="world", time_offset=-0.1, confirm_frames=1)
+
+    def send_late():
+        # The camera moves 5 mm a frame, and each image has the next frame's stamp.
+        exposed_x = 0.005 * (10 - abs(rig.index % 20 - 10))
+        messages = rig.next_messages(x=exposed_x)
+        now = view(index=rig.index, x=0.005 * (10 - abs(rig.index % 20 - 10)))
+        rig.send(messages | {"/tf": rig.messages(now)["/tf"]})
+
+    assert_cuts(positions(rig.picks(each=send_late)))
+
+
 def test_a_looping_bag_starts_afresh_with_new_ids(rig, intake):
     rig.index = 500
     rig.start(intake=intake, target_frame="world")

@@ -38,5 +38,17 @@ def test_a_sweep_keeps_out_of_a_d435s_blind_range_and_never_seems_stopped():
     assert scene.about()["motion"] == "sweep"
 
 
+def test_a_setup_motion_halts_often_and_has_fast_tf_that_agrees_with_its_images():
+    scene = Scene(Scenario(motion="setup"))
+    odometry = {ns: placement.pose for ns, placement in scene.odometry()}
+    assert np.ptp(scene.stamps_ns) == 11.8e9 and set(np.diff(list(odometry))) == {10_000_000}
+    assert min(odometry) <= scene.stamps_ns[0] - 0.5e9 and max(odometry) > scene.stamps_ns[-1]
+    np.testing.assert_allclose(aims(odometry[ns] for ns in scene.stamps_ns), aims(scene.poses))
+    speed = (
+        np.linalg.norm(np.diff([p.translation for p in odometry.values()], axis=0), axis=1) * 100
+    )
+    assert np.count_nonzero(np.diff(speed > 0)) >= 11 and 0.1 < speed.max() < 0.5
+
+
 def test_a_sweep_takes_no_speed(tmp_path, capsys):
     assert "--speed" in refusal(capsys, "simulate", tmp_path, "--motion", "sweep", "--speed", 0.1)
