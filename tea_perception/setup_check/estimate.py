@@ -40,7 +40,7 @@ class Estimate:
 
 def estimate_setup(recording: Recording, tick: Callable[[], object] = lambda: None) -> Estimate:
     """`tick` is called once for each view in each of `ROUNDS`."""
-    start = np.zeros(UNKNOWNS)
+    start: Floats = np.zeros(UNKNOWNS)
     start[TIME_OFFSET] = recording.time_offset
     errors, matches = start, list[Match]()
     for levels, baselines in ROUNDS:

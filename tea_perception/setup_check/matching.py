@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
 
 from tea_perception.core.arrays import Floats, Pixels, dot, length, unit
 from tea_perception.frames.pose import Pose
@@ -53,32 +55,35 @@ def match_views(old: View, new: View, expected: Pose, levels: int) -> Match | No
         maxLevel=levels,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
-    alike = dot(_patches(warped, start), _patches(new.grey, found)) > _MIN_CORRELATION
+    found_xy = np.asarray(found, float)
+    alike = dot(_patches(warped, start), _patches(new.grey, found_xy)) > _MIN_CORRELATION
     good = (status[:, 0] > 0) & alike
     if good.sum() < MIN_POINTS:
         return None
-    return _rigid_match(old, new, points[good], np.asarray(found[good], float))
+    return _rigid_match(old, new, points[good], found_xy[good])
 
 
 def _rigid_match(old: View, new: View, points: Floats, pixels_xy: Floats) -> Match | None:
     """Twigs that sway, and whatever rides with the camera, are left out as outliers."""
     matrix, pinhole = new.camera.matrix, np.zeros(4)
-    solved, turn, shift, rows = cv2.solvePnPRansac(
+    solved, turn, shift, _ = cv2.solvePnPRansac(
         points, pixels_xy, matrix, pinhole, reprojectionError=_INLIER_PX
     )
     if not solved:
         return None
     # RANSAC's inliers are those of a minimal sample, so choose them again by the refined pose.
     for _ in range(2):
-        motion = Pose(cv2.Rodrigues(turn)[0], shift.ravel())
-        rows = length(new.camera.project(motion.apply(points)) - pixels_xy) < _INLIER_PX
+        rows = length(new.camera.project(_pose(turn, shift).apply(points)) - pixels_xy) < _INLIER_PX
         if rows.sum() < MIN_POINTS:
             return None
         turn, shift = cv2.solvePnPRefineLM(
             points[rows], pixels_xy[rows], matrix, pinhole, turn, shift
         )
-    motion = Pose(cv2.Rodrigues(turn)[0], shift.ravel())
-    return Match((old.seconds, new.seconds), motion, points[rows].mean(0))
+    return Match((old.seconds, new.seconds), _pose(turn, shift), points[rows].mean(0))
+
+
+def _pose(rotation_vector: ArrayLike, translation: ArrayLike) -> Pose:
+    return Pose(Rotation.from_rotvec(np.ravel(rotation_vector)).as_matrix(), np.ravel(translation))
 
 
 def _patches(grey: Pixels, centres_xy: Floats) -> Floats:
