@@ -14,7 +14,7 @@ from tea_perception.simulation.plant.canopy import ROW_HEIGHT_M
 from tea_perception.sources.bag_writer import recorded_messages, write_messages
 from tea_perception.streams.encoding import transforms
 
-CAMERA = Camera(240, 160, 220.0, 218.0, 121.0, 78.0)
+CAMERA = Camera(240, 160, 220.0, 218.0, 121.0, 78.0, (-0.1, 0.0, 0.0, 0.0, 0.0))
 _SPECKLES = cv2.GaussianBlur(np.random.default_rng(0).normal(size=(600, 600)), (0, 0), 2.5)
 _TEXTURE = (128 + 40 * _SPECKLES / _SPECKLES.std()).clip(0, 255).astype(np.uint8)
 
@@ -49,7 +49,9 @@ def oblique(seconds):
 def photograph(optical):
     """Return RGB and depth."""
     row, column = np.mgrid[: CAMERA.height, : CAMERA.width]
-    xy = (column - CAMERA.cx) / CAMERA.fx, (row - CAMERA.cy) / CAMERA.fy
+    xy = bent = np.array([(column - CAMERA.cx) / CAMERA.fx, (row - CAMERA.cy) / CAMERA.fy])
+    for _ in range(5):
+        xy = bent / (1 + CAMERA.distortion[0] * np.sum(xy**2, 0))
     rays = np.einsum("ij,jhw->ihw", optical[:3, :3], [*xy, np.ones_like(row)]).astype(np.float32)
     origin, height = optical[:3, 3].astype(np.float32), np.float32(ROW_HEIGHT_M)
     for _ in range(6):
