@@ -5,7 +5,6 @@ stamps its images 100 ms late or early.
 """
 
 import argparse
-import io
 import json
 import time
 from collections.abc import Iterator
@@ -57,7 +56,7 @@ def trial(
         path, out = Path(folder, "bag"), Path(folder, "setup.json")
         write_messages(path, spoiled(bag, error, offset_s, noise_m, rng))
         started = time.process_time()
-        with redirect_stdout(io.StringIO()):
+        with Path(folder, "said.txt").open("w") as said, redirect_stdout(said):
             cli.main(["check-setup", str(path), "--target-frame", FRAME_ID, "--json", str(out)])
         seconds, found = time.process_time() - started, json.loads(out.read_text())
     left = np.r_[

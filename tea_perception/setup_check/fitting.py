@@ -21,7 +21,7 @@ _OUTLIER = 2.0
 """A residual of more than so many σ counts for less."""
 _MAD_TO_SIGMA = 1.4826
 _BLOCKS = 10
-_STEPS = np.diag(np.where(np.arange(UNKNOWNS) == TIME_OFFSET, 2.5, 0.1))
+_STEPS = np.diag(np.where(np.arange(UNKNOWNS) == TIME_OFFSET, 5.0, 0.1))
 """Of the derivatives that decide what is observed. Over a shorter time, noise passes for speed."""
 
 

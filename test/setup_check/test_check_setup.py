@@ -11,6 +11,10 @@ from support import ground
 from support.commands import json_lines, refusal, run
 from support.ground import matrix, oblique, rigid, straight, turning
 from tea_perception import Pose, Settings, open_source
+from tea_perception.setup_check.fitting import fit
+from tea_perception.setup_check.hand_eye import TIME_OFFSET, HandEyeProblem
+from tea_perception.setup_check.matching import Match
+from tea_perception.setup_check.trajectory import Trajectory
 
 SHIFT_M, TURN_DEGREES, LATE_S = (0.012, -0.009, 0.013), (3.0, -2.5, 3.1), 0.1
 ERROR = rigid(SHIFT_M, TURN_DEGREES)
@@ -130,3 +134,14 @@ def test_time_offset_places_each_frame_where_it_was_exposed(slide, tmp_path, lat
     placed = [matrix(frame.target.pose) for frame in frames]
     np.testing.assert_allclose(placed, straight([0, 0.2, 0.4]), atol=1e-6)
     assert frames[0].stamp == pytest.approx(100 + late_s)
+
+
+def test_the_noise_of_slow_poses_never_passes_for_starts_and_stops():
+    rng, seconds = np.random.default_rng(0), np.arange(20) / 10
+    slid = Pose(np.eye(3), np.array([-0.048, 0, 0]))
+    matches = [Match((s, s + 0.4), slid, np.array([0, 0, 0.3])) for s in seconds[:-4:2]]
+    for _ in range(15):
+        positions = np.outer(seconds, (0.12, 0, 0)) + 0.004 * rng.normal(size=(20, 3))
+        path = Trajectory(seconds, [Pose(np.eye(3), position) for position in positions])
+        found = fit(HandEyeProblem(path, matches), np.zeros(8), np.zeros(8))
+        assert np.isnan(found.sigma[TIME_OFFSET])
