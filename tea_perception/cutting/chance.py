@@ -39,6 +39,7 @@ def cues(estimate: Estimates, found_score: Floats, options: Options) -> dict[str
         "score": estimate.score,
         "best_score": log_odds(estimate.best_score),
         "found_score": np.log(found_score.clip(0.05)),
+        "depth": estimate.depth_share,
         "span": log_size(span_m, 0.02),
     }
     return {

@@ -43,4 +43,5 @@ def axes(estimate: Estimates, exists: Floats) -> Floats:
 def node_covariance(estimate: Estimates, calibration: Calibration, unsteady: Floats) -> Floats:
     """Return (N, 4, 3, 3), with the (3, 3) covariance of how far a shoot is from its rest."""
     floor = (calibration.floor_mm / 1000) ** 2 * np.eye(3) + unsteady
-    return estimate.covariance[:, 1:] * calibration.inflation**2 + floor
+    factor = calibration.inflation * np.maximum(estimate.sides, 1) ** calibration.repetition
+    return estimate.covariance[:, 1:] * factor[:, None, None, None] ** 2 + floor

@@ -125,15 +125,17 @@ def _fit_cuts(weights: Calibration, known: _Known, settings: Settings) -> Calibr
     variances, directions = np.linalg.eigh(known.estimate.covariance[:, 1:][exists])
     squared = (error[:, None] @ directions)[:, 0] ** 2
 
-    def cost(logs: Floats) -> float:
-        own = variances * np.exp(2 * logs[0]) + np.exp(2 * logs[1]) / 1e6
-        return float(
-            _student((squared / own).sum(1), np.log(own).sum(1) / 2, 3, fusion.FREEDOM).mean()
-        )
+    sides = np.maximum(known.estimate.sides, 1)[exists.nonzero()[0], None]
 
-    sizes = np.exp(minimize(cost, np.zeros(2), bounds=[(-2, 2)] * 2).x)
-    drop_mm = _named(weights.drop_mm, drops)
-    return replace(weights, drop_mm=drop_mm, **_named(["inflation", "floor_mm"], sizes))
+    def cost(logs: Floats) -> float:
+        inflation, repetition, floor_mm = np.exp(logs)
+        own = variances * (inflation * sides**repetition) ** 2 + (floor_mm / 1000) ** 2
+        log_scale = np.log(own).sum(1) / 2
+        return float(_student((squared / own).sum(1), log_scale, 3, fusion.FREEDOM).mean())
+
+    sizes = np.exp(minimize(cost, np.zeros(3), bounds=[(-3, 2)] * 3).x)
+    sized = _named(["inflation", "repetition", "floor_mm"], sizes)
+    return replace(weights, drop_mm=_named(weights.drop_mm, drops), **sized)
 
 
 def chance_table(

@@ -12,7 +12,7 @@ LEAF_CUES = ("shown", "best_shown", "1-1", "1-2", "1-3")
 DROP_CUES = ("1", "1-1", "1-2", "1-3", "lowest", "spread", "above", "below")
 CHANCE_CUES = (
     *("bias", "geometry", "exists", "miss", "internode", "1-1", "1-2"),
-    *("parallax", "score", "best_score", "found_score", "span"),
+    *("parallax", "score", "best_score", "found_score", "span", "depth"),
 )
 
 
@@ -29,7 +29,9 @@ class Calibration:
     depth: float
     """The error of a body's depth, in the roughness of that depth."""
     inflation: float
-    """σ of a cut, in that of its fused node."""
+    repetition: float
+    """σ of a cut, in that of its fused node; and the exponent by which that grows with the views,
+    whose errors are not independent."""
     floor_mm: float
     """σ in every direction that no number of views betters."""
     leaves: Mapping[str, float] = _weights(LEAF_CUES)
@@ -59,6 +61,7 @@ UNFITTED = Calibration(
     behind=2.0,
     depth=1.0,
     inflation=2.0,
+    repetition=LEAST,
     floor_mm=0.6,
     leaves={"shown": 1.0},
     chance={"geometry": 1.0},

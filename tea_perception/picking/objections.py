@@ -13,7 +13,7 @@ from tea_perception.picking.same_stem import NO_RIVAL, rivals
 from tea_perception.settings import Settings
 from tea_perception.tracking.tracks import Tracks
 
-PATIENCE = 1.1
+PATIENCE = 0.6
 """The log odds over `min_good_cut` that a shoot needs while more views of it are to come."""
 _OF_NO_STEM = np.array([Reason.UNREAD, Reason.NO_SHOOT, Reason.GONE, Reason.UNCHECKED])
 
