@@ -14,7 +14,8 @@ from tea_perception.networks.losses.reading_loss import WindowTargets, reading_l
 from tea_perception.networks.losses.targets import Raw, Targets
 from tea_perception.networks.network import Network
 from tea_perception.training.recipe import Recipe
-from tea_perception.training.samples.bank import Bank, sent
+from tea_perception.training.samples.bank import Bank
+from tea_perception.training.samples.resampling import sent
 from tea_perception.training.samples.shoot_crops import ShootCrops
 from tea_perception.training.samples.windows import Windows
 

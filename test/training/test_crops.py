@@ -14,6 +14,7 @@ from tea_perception.training.samples.bank import Bank
 from tea_perception.training.samples.feeds import DataSetFeed
 from tea_perception.training.samples.lesion_crops import Cropper
 from tea_perception.training.samples.proposals import NO_PROPOSALS
+from tea_perception.training.samples.resampling import sample_together
 from tea_perception.training.samples.shoot_crops import ShootCrops
 
 
@@ -89,6 +90,15 @@ def test_where_only_some_finds_are_judged_only_the_false_ones_are_background(ima
     judged, level = targets.certainty.judged, rgb[:, ::2, ::2, 0]
     assert judged[level == 0].float().mean() < 0.01
     assert 0.02 < judged[level == 255].float().mean() < 0.5
+
+
+def test_a_gpu_cuts_the_crops_that_a_cpu_does(image, monkeypatch):
+    crops = ShootCrops(bank_of([image]), Recipe(crop=96, mosaic=0.5))
+    rgb, targets = crops.batch(8, np.random.default_rng(0))
+    monkeypatch.setattr("tea_perception.training.samples.bank.sample_in_turn", sample_together)
+    other_rgb, other = crops.batch(8, np.random.default_rng(0))
+    assert rgb.std() > 20 and (rgb - other_rgb).abs().mean() < 0.5
+    assert targets.mask.sum() > 100 * (targets.mask - other.mask).abs().sum()
 
 
 def test_a_data_set_too_large_for_memory_is_gone_round(tmp_path):

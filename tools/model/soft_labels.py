@@ -66,6 +66,7 @@ def main() -> None:
     parser.add_argument("verdicts", type=Path)
     parser.add_argument("images", type=Path)
     parser.add_argument("--finds", type=Path)
+    parser.add_argument("--searched", action="store_true", help="take all else as background")
     parser.add_argument("--corrections", type=Path, help="for the images that it leaves out")
     arguments = parser.parse_args()
     paths = arguments.verdicts, arguments.finds, arguments.corrections
@@ -74,7 +75,8 @@ def main() -> None:
     for path in images_in(arguments.images):
         if not any(fnmatchcase(path.stem, name) for name in corrections.get("leave_out", [])):
             own = verdicts.get(path.name, [])
-            content[path.name] = merged(own, finds[path.name]) if path.name in finds else own
+            whole = arguments.searched or path.name in finds
+            content[path.name] = merged(own, finds.get(path.name, [])) if whole else own
     (arguments.images / VERDICTS).write_text(json.dumps(content))
 
 

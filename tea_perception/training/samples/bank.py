@@ -2,22 +2,20 @@
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 
-from tea_perception.core.arrays import Floats, Ints
+from tea_perception.core.arrays import Bools, Floats, Ints
 from tea_perception.labels.marks import Marks
 from tea_perception.labels.sites import Sites
-from tea_perception.reading.warping import PADDING
 from tea_perception.training.samples.feeds import LEVELS, Entry, Feed
+from tea_perception.training.samples.resampling import sample_in_turn, sample_together
 
 TURN_STEPS = 100
 """New pictures are taken up so often, and at first more often."""
-_CPU_BYTES, _GPU_SHARE = 2e9, 0.06
+_CPU_BYTES, _GPU_SHARE = 1.2e9, 0.06
 """The most memory that one source of pictures takes."""
 
 
@@ -25,12 +23,6 @@ def most_px(device: torch.device) -> int:
     if device.type == "cuda":
         return int(_GPU_SHARE * torch.cuda.get_device_properties(device).total_memory / 4)
     return int(_CPU_BYTES / 4)
-
-
-def sent(array: NDArray[Any], device: torch.device) -> Tensor:
-    """Copy an array to the device without waiting for the work that is queued there."""
-    tensor = torch.from_numpy(np.ascontiguousarray(array))
-    return (tensor.float() if tensor.is_floating_point() else tensor).to(device, non_blocking=True)
 
 
 class _Ring:
@@ -56,7 +48,7 @@ class Bank:
     """Its arrays have a row a picture, and its tables join all the pictures' own."""
 
     source: Ints
-    simulated: NDArray[np.bool_]
+    simulated: Bools
     sizes_xy: Ints
     """(pictures, LEVELS, 2)."""
     marks: Marks
@@ -119,31 +111,9 @@ class Bank:
         back = np.dstack([inverse, -inverse @ matrices[..., 2:]]) / 2.0 ** level[:, None, None]
         # From here on, a pixel's centre is at whole numbers.
         back[..., 2] += (back[..., 0] + back[..., 1] - 1) / 2
-        table = np.column_stack([back.reshape(-1, 6), self.sizes_xy[pictures, level] - 1])
-        a, b, c, d, e, f, right, bottom = sent(table.T, self.device)[:, pane]
-        start = sent(self._starts[pictures, level], self.device)[pane]
-        u, v = (torch.arange(side, device=self.device).float() for side in size_xy)
-        x, y = (c + a * u).addcmul(b, v[:, None]), (f + d * u).addcmul(e, v[:, None])
-
-        inner_x, inner_y = x.clamp(min=0).minimum(right), y.clamp(min=0).minimum(bottom)
-        inside = (x - inner_x).abs_().maximum((y - inner_y).abs_()) <= 0.5
-        column, row = inner_x.floor(), inner_y.floor()
-        across, down, stride = inner_x - column, inner_y - row, right.long() + 1
-        first = start + row.long() * stride + column.long()
-        step_x, below = across > 0, first + (down > 0) * stride
-        corners = [self._pixels.take(i) for i in (first, first + step_x, below, below + step_x)]
-        nw, ne, sw, se = (corner[..., None].view(torch.uint8).movedim(3, 1) for corner in corners)
-
-        def colour(corner: Tensor) -> Tensor:
-            return corner[:, :3].to(torch.float32, memory_format=torch.contiguous_format)
-
-        upper, lower = (
-            colour(p).lerp_(colour(q), across[:, None]) for p, q in ((nw, ne), (sw, se))
-        )
-        rgb = upper.lerp_(lower, down[:, None]).masked_fill_(~inside[:, None], PADDING[0])
-        west, north = across < 0.5, down < 0.5
-        flags = nw[:, 3].where(west, ne[:, 3]).where(north, sw[:, 3].where(west, se[:, 3]))
-        return rgb, flags * inside
+        starts, sizes_xy = self._starts[pictures, level], self.sizes_xy[pictures, level]
+        sample = sample_together if self._pixels.is_cuda else sample_in_turn
+        return sample(self._pixels, starts, sizes_xy, back, pane, size_xy)
 
 
 def cumulative(weight: Floats, group: Ints, shares: Floats) -> Floats:

@@ -24,9 +24,9 @@ from tea_perception.training.samples.proposals import Proposals
 LEVELS = 5
 """Of a picture's pyramid, in which each has half the sides of the last."""
 _THREADS = 3
-_ROTATED = 50
+_ROTATED = 100
 """Images a turn, of a data set that does not fit into memory."""
-_FRESH, _REVISITED = 200, 30
+_FRESH, _REVISITED = 200, 50
 """Pictures a turn, of a stream."""
 _PATIENCE_S = 120
 

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from tea_perception.core.arrays import Bools, Floats
-from tea_perception.training.samples.bank import sent
+from tea_perception.training.samples.resampling import sent
 
 _LUMA = np.array([0.299, 0.587, 0.114])
 _GREY_AXIS = np.ones(3) / np.sqrt(3)
@@ -33,6 +33,10 @@ def relit(rgb: Tensor, simulated: Bools, rng: np.random.Generator) -> Tensor:
     def each(values: Floats) -> Tensor:
         return sent(values, rgb.device)[..., None, None]
 
+    def some(values: Floats) -> tuple[Tensor, Tensor]:
+        rows = np.flatnonzero(values)
+        return sent(rows, rgb.device), each(values[rows])
+
     saturation = np.exp(normal(0.3))[..., None]
     hue = Rotation.from_rotvec(_GREY_AXIS * normal(0.13)).as_matrix()
     mixing = hue @ (saturation * np.eye(3) + (1 - saturation) * _LUMA) @ _cultivars(simulated, rng)
@@ -47,11 +51,13 @@ def relit(rgb: Tensor, simulated: Bools, rng: np.random.Generator) -> Tensor:
     gains = 255 * (1 - haze) * np.exp(normal(0.2) + normal(0.06, 3))
     x = x.clamp_(0, 1).pow_(each(np.exp(normal(0.24)))).mul_(each(gains)).add_(each(255 * haze))
     # Below 0 it sharpens, as phones do.
-    soft = functional.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
-    x = x.lerp_(soft, each(sometimes(0.9, -1.2, 1)))
+    rows, amount = some(sometimes(0.9, -1.2, 1))
+    x[rows] = x[rows].lerp_(
+        functional.avg_pool2d(x[rows], 3, 1, 1, count_include_pad=False), amount
+    )
+    rows, amount = some(sometimes(0.6, 1, 7))
     grain = torch.Generator(x.device).manual_seed(int(rng.integers(2**31)))
-    noise = torch.randn(x.shape, generator=grain, device=x.device)
-    x = x.addcmul_(noise, each(sometimes(0.6, 1, 7)))
+    x[rows] += amount * torch.randn((len(rows), *x.shape[1:]), generator=grain, device=x.device)
     return x.clamp_(0, 255).permute(0, 2, 3, 1).contiguous()
 
 

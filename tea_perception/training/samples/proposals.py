@@ -14,7 +14,7 @@ from tea_perception.detection.detector import LEAST_PROPOSAL, Detector
 from tea_perception.frames.image_files import read_rgb
 from tea_perception.labels.labelled import LabelledImage
 
-MOST_IMAGES = 400
+MOST_IMAGES = 1000
 """Of one data set."""
 
 

@@ -12,8 +12,9 @@ from tea_perception.labels.marks import Marks
 from tea_perception.labels.pictures import Flag
 from tea_perception.networks.losses.targets import Certainty, Targets
 from tea_perception.training.recipe import Recipe
-from tea_perception.training.samples.bank import Bank, cumulative, drawn, sent
+from tea_perception.training.samples.bank import Bank, cumulative, drawn
 from tea_perception.training.samples.lighting import flat_colours, relit
+from tea_perception.training.samples.resampling import sent
 
 _SCALES = (0.48, 1.7)
 """Round the size at which the network meets a whole image."""

@@ -15,8 +15,9 @@ from tea_perception.labels.marks import Marks
 from tea_perception.labels.sites import LEAST_SPAN, NO_LABEL, Sites
 from tea_perception.networks.losses.reading_loss import WindowTargets
 from tea_perception.reading.window import WindowCodec
-from tea_perception.training.samples.bank import Bank, cumulative, drawn, sent
+from tea_perception.training.samples.bank import Bank, cumulative, drawn
 from tea_perception.training.samples.lighting import flat_colours, relit
+from tea_perception.training.samples.resampling import sent
 
 _FALSE_SHARES = (0.58, 0.28)
 """Of the windows from real and from simulated pictures."""
