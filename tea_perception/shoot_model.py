@@ -40,12 +40,13 @@ class ShootModel:
     @classmethod
     def of(cls, detector: Detector) -> "ShootModel":
         info = detector.info
-        if info.calibration is None:
+        stock = stock_calibration(bool(info.reader))
+        if info.calibration in (None, stock):
             _log.warning(
                 "this model is not calibrated, so its cuts, their scores and their covariances "
                 "follow another model's errors. Fit its own with `tea-perception calibrate`."
             )
-        calibration = info.calibration or stock_calibration(bool(info.reader))
+        calibration = info.calibration or stock
         return cls(detector.propose, detector.reader, calibration, info.threshold)
 
     def threshold_for(self, settings: Settings) -> float:

@@ -26,4 +26,4 @@ assert found == ("1.21.6", "1.8.0", "4.5.4"), found'
 
 "$python" -m tea_perception pick tea_perception/recording --target-frame world |
   tail -n 2 | grep -E ' [1-9][0-9]* picks'
-"$python" -m pytest --quiet test/{frames,streams,sources,locating,tracking,picking,cli,setup_check} test/test_settings.py
+"$python" -m pytest --quiet test/{frames,streams,sources,locating,tracking,picking,cycle,cli,setup_check} test/test_settings.py

@@ -11,6 +11,7 @@ from support.commands import json_lines, run
 from support.recordings import PLAIN_ROW, write_folder
 from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Settings, open_source
 from tea_perception.consistency.monitor import Monitor
+from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.mishaps import CONTRADICTIONS, slipped, with_hand
 from tea_perception.simulation.truth import Truth
 from tea_perception.sources.looping import back_and_forth
@@ -31,20 +32,20 @@ def frames():
 
 
 @pytest.fixture(scope="module")
-def detect(detector):
+def model(detector):
     found = {}
 
     def remembered(rgb, threshold):
         if (key := rgb[::8, ::8].tobytes()) not in found:
-            found[key] = detector(rgb, threshold)
+            found[key] = detector.propose(rgb, threshold)
         return found[key]
 
-    return remembered
+    return replace(ShootModel.of(detector), detect=remembered)
 
 
 class Robot:
-    def __init__(self, detect, calibration):
-        self.pipeline = Pipeline(SETTINGS, detect=detect, calibration=calibration)
+    def __init__(self, model):
+        self.pipeline = Pipeline(SETTINGS, model=model)
         self.stamp_ns = 10**12
 
     def feed(self, frames):
@@ -61,8 +62,8 @@ class Robot:
 
 
 @pytest.fixture
-def robot(detect, detector):
-    return Robot(detect, detector.info.calibration)
+def robot(model):
+    return Robot(model)
 
 
 def offered_near(places, result):
@@ -192,9 +193,9 @@ def test_pick_sums_up_the_residual_and_depths_scale(capsys):
     )
 
 
-def test_picks_follow_a_slip_that_is_found_between_searches(detect, detector, frames):
+def test_picks_follow_a_slip_that_is_found_between_searches(model, frames):
     settings = replace(SETTINGS, search_period=0.5)
-    pipe = Pipeline(settings, detect=detect, calibration=detector.info.calibration)
+    pipe = Pipeline(settings, model=model)
     slip = np.array([0.015, 0, 0])
     shown = [frames[4]] * 16 + [slipped(frames[4], slip)] * 4
     results = [pipe.process(replace(f, stamp_ns=(n + 1) * 10**8)) for n, f in enumerate(shown)]

@@ -12,11 +12,13 @@ from safetensors.torch import load_file
 from support.commands import json_lines, refusal, run
 from support.recordings import PLAIN_ROW
 from tea_perception.detection.detector import Detector
-from tea_perception.models.calibration import FIRST_CALIBRATION
+from tea_perception.models.calibration import UNFITTED
 from tea_perception.models.catalogue import SHIPPED_ONNX, SHIPPED_WEIGHTS
 from tea_perception.training.export import copy_described
 
-OVERCONFIDENT = replace(FIRST_CALIBRATION, ellipsoid=0.3, chance={"bias": 3.0, "geometry": 1.0})
+OVERCONFIDENT = replace(
+    UNFITTED, inflation=0.3, floor_mm=0.1, chance={"bias": 3.0, "geometry": 1.0}
+)
 
 
 def scored(model):
@@ -37,6 +39,19 @@ def test_an_overconfident_model_gets_an_honest_score_and_ellipsoid(tmp_path, det
     assert row.split()[-2:] == [f"{each['good_cuts']:.1%}" for each in (before, after)]
 
 
+def test_frames_that_are_not_searched_do_not_upset_the_fit(tmp_path):
+    (tmp_path / "slow.yaml").write_text("search_period: 0.15")
+    run(
+        "calibrate",
+        SHIPPED_ONNX,
+        tmp_path / "m.onnx",
+        PLAIN_ROW,
+        "--params",
+        tmp_path / "slow.yaml",
+    )
+    assert scored(tmp_path / "m.onnx")["good_cuts"] > 0.85
+
+
 def test_a_calibration_leaves_the_weights_alone_and_survives_export(tmp_path, detector):
     rash, fitted = tmp_path / "rash.safetensors", tmp_path / "fitted.safetensors"
     copy_described(SHIPPED_WEIGHTS, rash, replace(detector.info, calibration=OVERCONFIDENT))
@@ -45,7 +60,7 @@ def test_a_calibration_leaves_the_weights_alone_and_survives_export(tmp_path, de
     torch.testing.assert_close(load_file(fitted), load_file(SHIPPED_WEIGHTS), rtol=0, atol=0)
     info = Detector(tmp_path / "fitted.onnx").info
     assert info == Detector(fitted).info
-    assert "simulated frames" in info.describe()
+    assert "simulated shoots" in info.describe()
 
 
 def test_a_model_without_a_calibration_says_so(tmp_path, detector, capsys, caplog):

@@ -1,13 +1,14 @@
 import json
-from dataclasses import astuple, replace
+from dataclasses import replace
 
 import pytest
 
 from tea_perception import InputError, Pipeline, Settings
 from tea_perception.core.reader_config import ReaderConfig, Window
-from tea_perception.models.calibration import FIRST_CALIBRATION
 from tea_perception.models.catalogue import SHIPPED_ONNX
 from tea_perception.models.model_info import ModelInfo
+from tea_perception.models.stock_calibrations import stock_calibration
+from tea_perception.shoot_model import ShootModel
 
 FORMAT_1 = {
     "width": 0.5,
@@ -31,10 +32,9 @@ def stored(info):
     return json.loads(info.to_metadata()["tea_perception"])
 
 
-def test_a_shoot_model_of_format_1_opens_whole_with_the_weights_that_it_ran_with():
+def test_a_shoot_model_of_format_1_opens_whole_with_the_calibration_of_its_kind():
     info = opened(FORMAT_1)
-    weights = (0.46, 0.94, 0.32, 2.21, 0.23, 0.86, 0.68, 1.37, 0.58, 0.37, 0.32)
-    assert astuple(info.calibration)[:11] == weights
+    assert info.calibration == stock_calibration(has_reader=False)
     assert stored(info).items() >= (FORMAT_1 | {"format_version": 4, "reader": None}).items()
     assert opened(stored(info)) == info
 
@@ -45,12 +45,14 @@ def test_a_reader_of_format_3_opens_with_the_shape_and_window_that_it_learned():
     assert opened(stored(info)) == info
 
 
-def test_a_calibration_of_eleven_weights_keeps_them_and_gets_the_defaults_for_the_rest():
-    values = stored(opened(FORMAT_1)) | {"format_version": 2}
-    eleven = dict.fromkeys(list(values["calibration"])[:11], 1.5)
-    assert opened(values | {"calibration": eleven}).calibration == replace(
-        FIRST_CALIBRATION, **eleven
-    )
+@pytest.mark.parametrize(("version", "reader"), [(2, {}), (3, {"reader": 1.0})])
+def test_a_calibration_of_the_former_fusion_is_kept_but_not_used(version, reader):
+    former = {"across": 1.5, "stem": 0.3, "chance": {"bush": -0.2}}
+    own = {"format_version": version, "calibration": former, "calibrated_on": "my rows"}
+    info = opened(FORMAT_1 | own | reader)
+    assert info.former_calibration == {"weights": former, "calibrated_on": "my rows"}
+    assert info.calibration == stock_calibration(bool(reader)) and "calibrate`" in info.describe()
+    assert opened(stored(info)) == info
 
 
 @pytest.mark.parametrize("chance", [{"luck": 1}, {"bias": 1e9}, {"bias": "high"}, [1], None])
@@ -75,7 +77,9 @@ def test_a_file_of_format_1_gives_picks(tmp_path, detector, row_frame):
     onnx.save(model, tmp_path / "old.onnx")
     settings = Settings(threshold=detector.info.threshold, min_good_cut=0.5)
     old = Pipeline(replace(settings, model=str(tmp_path / "old.onnx")), tracked=False)
-    same = Pipeline(settings, tracked=False, detect=detector.propose, calibration=FIRST_CALIBRATION)
+    same = Pipeline(
+        settings, tracked=False, model=ShootModel(detector.propose, None, stock_calibration(False))
+    )
     found, wanted = (
         [p.covariance.tolist() for p in each.process(row_frame).picks] for each in (old, same)
     )
@@ -98,4 +102,4 @@ def test_a_model_from_a_later_release_asks_for_an_upgrade(detector):
 def test_the_shipped_model_describes_itself_without_paths(detector):
     assert set(detector.info.trained_heads) == {"keypoints", "mask"}
     assert "/" not in json.dumps(detector.info.provenance)
-    assert detector.info.calibration
+    assert detector.info.calibration and not detector.info.former_calibration

@@ -76,4 +76,6 @@ def test_the_example_planner_harvests_the_simulated_row_over_dds(rig, tmp_path):
     cuts = [cut for cut in made if not cut["id"].startswith("own")]
     assert 0 < len(cuts) < log.count("cutting") and len(cuts) < len(made)
     assert all(f"cutting {cut['id'].partition('/')[0]}," in log for cut in cuts)
-    assert score["good_cuts"] > 0 and score["bad_cuts"]["missed"] > 0
+    assert score["bad_cuts"]["missed"] > 0 and score["bad_cuts"]["twice"] == 0
+    # The cuts in the air are the test's own, and not the planner's.
+    assert score["good_cuts"] * len(made) / len(cuts) > 0.6

@@ -143,8 +143,8 @@ def checked_harvest(scene, seed):
     tally, verdicts = outcome.tally, outcome.harvest.matches.verdict
     assert 0 < row.views < plan.max_views
     assert set.union(*listed) > listed[0]
-    # A miss that is found may yet be withheld, if the new sightings put its cut in doubt.
-    assert pipeline.counts.missed.total() >= tally.made_to_miss >= tally.offered_again > 0
+    assert pipeline.counts.missed.total() >= tally.made_to_miss >= tally.offered_again
+    assert tally.offered_again > tally.made_to_miss / 2
     assert tally.stubs_cut == tally.cut_twice == tally.taken_for_misses == 0
     counts = pipeline.counts
     assert (counts.harvested + counts.unchecked).total() == pytest.approx(tally.real_cuts, abs=1)

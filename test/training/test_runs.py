@@ -23,7 +23,7 @@ from tea_perception.cli import main
 from tea_perception.core.reader_config import ReaderConfig
 from tea_perception.detection.detector import Detector
 from tea_perception.evaluation.mistakes import pair_boxes
-from tea_perception.models.calibration import FIRST_CALIBRATION
+from tea_perception.models.stock_calibrations import stock_calibration
 from tea_perception.training import loop
 from tea_perception.training.run_folder import Checkpoint
 
@@ -114,7 +114,7 @@ def test_a_checkpoint_written_by_the_first_release_resumes(garden, tmp_path, mon
     run("train", "--resume", "run")
     resumed = Checkpoint.read(Path("run"))
     assert (stored.step, resumed.step, resumed.info) == (2, 4, stored.info)
-    assert resumed.info.calibration == FIRST_CALIBRATION
+    assert resumed.info.calibration == stock_calibration(has_reader=False)
     assert resumed.parts["optimiser"].keys() == stored.parts["optimiser"].keys()
     assert resumed.parts["optimiser"]["adamw.0.step"] == 4
 
