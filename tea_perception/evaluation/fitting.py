@@ -33,7 +33,7 @@ _STIFFNESS = 30.0
 """Holds a weight to its start until the data have shown otherwise. Samples of one shoot repeat."""
 _IN_FUSION = np.array([0.6, 1, 2, 1.5])
 """Factors on the errors of one reading. Across the stem they are nearly the same from the next
-place, which leaves the parallax right. Along the ray they are a habit that no further view mends."""
+place, which leaves the parallax right. Along the ray they are a habit that no view mends."""
 _BLUR_MM = 0.6
 _STILL = np.zeros((3, 3))
 

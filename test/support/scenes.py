@@ -20,7 +20,7 @@ CANOPY_M = 0.5
 PERIOD_NS = 100_000_000
 START_NS = 100 * 10**9
 EXACT = replace(
-    UNFITTED, floor_mm=0.3, depth=0.2, inflation=1.5, leaves={"shown": 1.0, "best_shown": 1.0}
+    UNFITTED, floor_mm=0.3, depth=0.2, inflation=1.0, leaves={"shown": 1.0, "best_shown": 1.0}
 )
 """The calibration of a detector that has no habits to correct."""
 _FIELDS = 4 + 1 + 10 + 5
