@@ -14,8 +14,8 @@ cd "${2:-out/model}"
 last=${3:-export}
 threshold=0.4
 # The defaults are for one large GPU with 16 cores.
-: "${CROPS:=192}" "${WINDOWS:=1024}" "${WORKERS:=14}" "${IMAGES:=50000}" "${RATE:=0.003}"
-: "${FIRST_MINUTES:=4}" "${SECOND_MINUTES:=18}" "${PRETRAINED:=facebook/dinov2-small}"
+: "${CROPS:=192}" "${WINDOWS:=1024}" "${WORKERS:=12}" "${IMAGES:=50000}" "${RATE:=0.003}"
+: "${FIRST_MINUTES:=2.5}" "${SECOND_MINUTES:=8}" "${PRETRAINED:=facebook/dinov2-small}"
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONUNBUFFERED=1
 # The renderer asks for large arrays all the time, and fresh pages would cost it a fifth of its time.
 export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1000000000
@@ -92,8 +92,8 @@ if [[ ! $from && ! -f first.safetensors ]]; then
   start_rendering 0
   label judged
   new=(--preset scratch --width 0.75 --activation relu --input-size 640 --cooling 0)
-  train reader_1 "${new[@]}" "${reader[@]}" "${sets[@]}" --share 1 3 58 38 --reader 1 \
-    --minutes "$(minutes "1.25 * $FIRST_MINUTES")" &
+  train reader_1 "${new[@]}" "${reader[@]}" "${sets[@]}" --share 1 3 58 38 --reader 0.75 \
+    --minutes "$(minutes "1.5 * $FIRST_MINUTES")" &
   reading=$!
   train detector_1 "${new[@]}" "${detector[@]}" "${sets[@]}" --share 15 7 39 39 \
     --minutes "$FIRST_MINUTES" &
