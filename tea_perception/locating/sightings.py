@@ -52,8 +52,6 @@ class Sightings(Rows):
     """(N, 5) along each ray."""
     spread_rad: Floats
     """(N, 5): the error that the network expects of each bearing."""
-    visible: Floats
-    """(N, 5)."""
     grade_probabilities: Floats
     score: Floats
     body: BodyDepths
@@ -72,7 +70,6 @@ class Sightings(Rows):
             range_m=length(local),
             # Off the optical axis a pixel spans a smaller angle.
             spread_rad=points.spread_px * rays[..., 2] / camera.fx,
-            visible=points.visible,
             grade_probabilities=reading.grade_probabilities,
             score=reading.score,
             body=body,
@@ -87,7 +84,6 @@ class Sightings(Rows):
             rays=np.full((*each, 3), 3**-0.5),
             range_m=np.ones(each),
             spread_rad=np.ones(each),
-            visible=np.zeros(each),
             grade_probabilities=np.full((count, len(GRADES)), 1 / len(GRADES)),
             score=np.zeros(count),
             body=BodyDepths.assumed(np.zeros((count, 3))),

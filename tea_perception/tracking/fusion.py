@@ -58,7 +58,6 @@ class Estimates(Rows):
     shown: Floats
     best_shown: Floats
     """(N, 4): the mean of `Sightings.shown`, and the highest of any believed reading."""
-    visible: Floats
     spread_m: Floats
     miss_m: Floats
     """(N, 5): the expected error, and how far the readings differ along the stem."""
@@ -171,7 +170,6 @@ def fuse(
         best_score=(score * agrees).max(1),
         shown=mean(seen.shown),
         best_shown=(seen.shown * np.minimum(1.5 * sure, 1)).max(1),
-        visible=mean(seen.visible),
         spread_m=mean(seen.spread_rad * range_m),
         miss_m=mean(np.minimum(np.abs(error[:, :, 1]), _LARGEST_MISS_M)),
         depth_share=mean((measured * trusted)[..., None])[:, 0],

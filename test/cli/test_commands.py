@@ -88,7 +88,8 @@ def test_benchmark_reports_every_stage(tmp_path):
 
 def test_benchmark_counts_no_network_for_a_frame_that_is_not_searched(tmp_path):
     (tmp_path / "p.yaml").write_text("{target_frame: world, search_period: 0.15}")
-    run("benchmark", "--frames", 4, "--params", tmp_path / "p.yaml", "--json", tmp_path / "out")
+    flags = "--frames", 4, "--params", tmp_path / "p.yaml", "--json", tmp_path / "out"
+    run("benchmark", PLAIN_ROW, *flags)
     (report,) = json_lines(tmp_path / "out")
     assert (report["frames"], report["searched"]) == (4, 2)
 

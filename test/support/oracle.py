@@ -4,19 +4,29 @@ As in `scenes`, each image carries its own detections, so that they also reach a
 """
 
 import pickle
-from dataclasses import replace
 
 import numpy as np
 
-from support.scenes import EXACT
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
+from tea_perception.models.calibration import Calibration
 from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.harvest.embree_camera import EmbreeCamera
 
 CELL_PX = 4
 LEAST_BUD_PX, MOST_SHOOTS = 16, 32
-CALIBRATION = replace(EXACT, across=1.0, along=1.0, behind=1.0, depth=1.0, inflation=2.0)
-"""Rounded from a fit to its passes."""
+CALIBRATION = Calibration(
+    across=0.4,
+    along=0.7,
+    behind=1.8,
+    depth=0.5,
+    inflation=0.9,
+    repetition=0.6,
+    floor_mm=1.2,
+    leaves={"shown": 1.3},
+    chance={"bias": -4.4, "geometry": 0.8, "exists": 2.6, "internode": -0.7, "parallax": 3.5}
+    | {"score": 2.0, "found_score": -1.8, "span": 2.0, "depth": 2.0},
+)
+"""Rounded from a fit to its harvests of two other rows."""
 
 
 class OracleCamera(EmbreeCamera):

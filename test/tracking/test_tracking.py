@@ -33,19 +33,20 @@ def test_neighbours_fifteen_millimetres_apart_keep_their_ids_while_the_camera_mo
 
 
 def test_noise_averages_away_but_the_stated_bias_does_not():
-    pipe, rng = (
-        pipeline(pose_noise=0.002, depth_bias=0.02),
-        np.random.default_rng(0),
-    )
-    for index in range(60):
-        frame = view(THREE[:1], index)
-        pose = replace(
-            frame.target.pose, translation=frame.target.pose.translation + rng.normal(0, 0.002, 3)
-        )
-        result = pipe.process(replace(frame, target=replace(frame.target, pose=pose)))
-    (pick,) = result.picks
-    assert_cuts([pick.position], THREE[:1], within=0.001)
-    assert np.linalg.eigvalsh(pick.covariance)[-1] ** 0.5 > 0.3 * 0.02 / 3**0.5
+    rng, errors, single = np.random.default_rng(0), [], []
+    for _ in range(5):
+        pipe = pipeline(pose_noise=0.002, depth_bias=0.02)
+        for index in range(60):
+            frame = view(THREE[:1], index)
+            single.append(rng.normal(0, 0.002, 3))
+            pose = frame.target.pose
+            pose = replace(pose, translation=pose.translation + single[-1])
+            result = pipe.process(replace(frame, target=replace(frame.target, pose=pose)))
+        (pick,) = result.picks
+        errors.append(pick.position - THREE[0].cut)
+        assert np.linalg.eigvalsh(pick.covariance)[-1] ** 0.5 > 0.3 * 0.02 / 3**0.5
+    # A shoot keeps ten readings, so at best a third is left.
+    assert np.std(errors) < 0.5 * np.std(single)
 
 
 def test_without_a_target_frame_a_position_comes_from_the_current_frame_alone():
