@@ -29,11 +29,11 @@ def apply_corrections(path: Path, images: list[LabelledImage]) -> list[LabelledI
 def _repaired(image: LabelledImage, repairs: dict[str, Any]) -> LabelledImage:
     labels = dict(enumerate(image.labels))
     # A part's number stands for the whole that it is joined into.
-    now = {index: index for index in labels}
+    now = dict(enumerate(image.file_rows or labels))
     for grade, *indices in repairs.get("join", []):
-        parts = [labels.pop(index) for index in indices]
-        labels[indices[0]] = Label.joined(grade_named(grade), parts)
-        now |= dict.fromkeys(indices, indices[0])
+        rows = list(dict.fromkeys(now[index] for index in indices))
+        labels[rows[0]] = Label.joined(grade_named(grade), [labels.pop(row) for row in rows])
+        now |= {index: rows[0] for index, row in now.items() if row in rows}
     for index, x, y, *tip in repairs.get("nodes", []):
         label = labels[now[index]]
         keypoints = label.keypoints.copy()

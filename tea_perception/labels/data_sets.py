@@ -10,6 +10,7 @@ from tea_perception.core.errors import InputError, InputErrors
 from tea_perception.core.files import folded
 from tea_perception.core.grades import grade_named
 from tea_perception.frames.image_files import images_in, upright_size
+from tea_perception.labels import spoiled
 from tea_perception.labels.classes import Namer
 from tea_perception.labels.drawn_copies import drawn_copies
 from tea_perception.labels.formats import coco, voc, yolo
@@ -53,7 +54,12 @@ def read_split(folder: Path, split: str, named: Namer = grade_named) -> list[Lab
         raise InputError(f"the {split} split of {folder} has no images")
     if not any(image.labels for image in images):
         raise Unlabelled(f"found no YOLO, VOC, COCO or LabelMe labels for {split} in {folder}")
-    return images
+    spoiled.warn_of_stretching(folder)
+    spoiled.warn_of_prelabels(own)
+    # LabelMe is known to show a picture turned.
+    labelled = (image.path for image in images if image.labels)
+    spoiled.warn_of_turns(p for p in labelled if all(f.suffix.lower() != ".json" for f in own[p]))
+    return spoiled.without_skeleton_boxes(spoiled.once_each(images))
 
 
 def read_class_folders(folder: Path, split: str, named: Namer) -> list[LabelledImage]:

@@ -116,11 +116,12 @@ def _agree(fullest: Sequence[Label], other: Sequence[Label]) -> bool:
     ours, theirs = (np.array([label.xyxy for label in labels]) for labels in (fullest, other))
     for wanted, found, a, b in (fullest, other, ours, theirs), (other, fullest, theirs, ours):
         gaps_px, nearest = cKDTree(b).query(a, p=np.inf)
-        if gaps_px.max() > SAME_BOX_PX or not all(map(_same, wanted, (found[n] for n in nearest))):
+        same = map(same_class_and_points, wanted, (found[n] for n in nearest))
+        if gaps_px.max() > SAME_BOX_PX or not all(same):
             return False
     return True
 
 
-def _same(a: Label, b: Label) -> bool:
+def same_class_and_points(a: Label, b: Label) -> bool:
     moved = np.abs(a.keypoints[:, :2] - b.keypoints[:, :2]) > SAME_BOX_PX
     return a.category == b.category and not moved.any()

@@ -9,6 +9,9 @@ import numpy as np
 from tea_perception.core.arrays import Floats
 from tea_perception.core.grades import KEYPOINTS
 
+_MARGIN = 0.3
+"""Round the points of a shoot that has no box, in its spans."""
+
 
 @dataclass(frozen=True)
 class Label:
@@ -69,6 +72,14 @@ class LabelledImage:
     false_finds: tuple[FalseFind, ...] = ()
     complete: bool = True
     """Whether all that has no label is background. If not, only the false finds are."""
+    file_rows: tuple[int, ...] = ()
+    """Where its file repeats labels: the row in `labels` of each one in the file."""
+
+
+def box_round(points_xy: Floats, span_px: float) -> Floats:
+    """Return a stand-in for the box of a shoot that has only its (N, 2) points, some NaN."""
+    margin = _MARGIN * span_px + 1
+    return np.concatenate([np.nanmin(points_xy, 0) - margin, np.nanmax(points_xy, 0) + margin])
 
 
 def _bounds(points_xy: Floats) -> Floats:

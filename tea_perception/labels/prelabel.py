@@ -61,7 +61,7 @@ class LabellingFolder:
         stem = next(stem for stem in numbered(wanted) if folded(stem) not in self._stems)
         self._stems.add(folded(stem))
         image = self.path / (stem + (view.source.suffix if view.number is None else ".png"))
-        notes = [f"model-labelled, score {score:.2f}" for score in proposal.scores]
+        notes = [f"{labelme.MODEL_LABELLED}, score {score:.2f}" for score in proposal.scores]
         height, width = view.rgb.shape[:2]
         # The image appears last, since without its labels it would train as background.
         with replacing(image) as scratch:

@@ -13,14 +13,12 @@ from tea_perception.core.grades import KEYPOINTS, grade_named
 from tea_perception.frames.image_files import images_in
 from tea_perception.labels.data_sets import Unlabelled, read_split
 from tea_perception.labels.label_files import VERDICTS
-from tea_perception.labels.labelled import FalseFind, Label, LabelledImage
+from tea_perception.labels.labelled import FalseFind, Label, LabelledImage, box_round
 from tea_perception.labels.splits import in_split
 
 SHOOT, DOUBTS, FALSE = "shoot", ("unsure", "misplaced"), ("leaf", "stalk", "other")
 REST = {"verdict": "other"}
 """A verdict that has no place is on all the rest of its picture."""
-_MARGIN = 0.3
-"""Round the points of a shoot that has no box, in its spans."""
 _LEAST_WEIGHT = 0.02
 
 Find = dict[str, Any]
@@ -28,28 +26,62 @@ Find = dict[str, Any]
 
 def read_training_split(folder: Path) -> tuple[list[LabelledImage], list[Path]]:
     """Return the images with their ordinary labels, if any, and the files of verdicts on them."""
-    everywhere = sorted(folder.glob(f"**/{VERDICTS}"))
-    files = in_split(everywhere, folder, "train") if everywhere else []
+    files = _files_of(folder, "train")
     try:
         return read_split(folder, "train"), files
     except Unlabelled:
         if not files:
             raise
-    paths = in_split(images_in(folder, recursive=True), folder, "train")
-    return [LabelledImage(path, (), complete=False) for path in paths], files
+    return _named_in(files, folder, "train"), files
+
+
+def read_judged(folder: Path, split: str) -> list[LabelledImage]:
+    """Return the images of a split that have verdicts, with those alone."""
+    files = _files_of(folder, split)
+    images = _named_in(files, folder, split) if files else []
+    for path in files:
+        images = apply_verdicts(path, images)
+    return images
+
+
+def _files_of(folder: Path, split: str) -> list[Path]:
+    everywhere = sorted(folder.glob(f"**/{VERDICTS}"))
+    return in_split(everywhere, folder, split) if everywhere else []
+
+
+def _named_in(files: list[Path], folder: Path, split: str) -> list[LabelledImage]:
+    """An image without a sure verdict teaches nothing, and would only take up memory."""
+    given = (pair for path in files for pair in _content(path).items())
+    names = {name for name, finds in given if not _only_doubts(finds)}
+    if not names:
+        raise InputError(f"the {split} split of {folder} has no sure verdicts yet")
+    paths = in_split(images_in(folder, recursive=True), folder, split)
+    return [LabelledImage(path, (), complete=False) for path in paths if path.name in names]
+
+
+def _only_doubts(finds: object) -> bool:
+    listed = finds if isinstance(finds, list) else []
+    return bool(listed) and all(isinstance(f, dict) and f.get("verdict") in DOUBTS for f in listed)
+
+
+def _content(path: Path) -> dict[str, list[Find]]:
+    try:
+        return {**json.loads(path.read_bytes())}
+    except (RecursionError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a file of verdicts: {error}") from error
 
 
 def apply_verdicts(path: Path, images: list[LabelledImage]) -> list[LabelledImage]:
     """Apply a file in the format of docs/labels.md to the images in and under its folder."""
-    name = ""
+    name, verdicts = "", _content(path)
     try:
-        verdicts = json.loads(path.read_bytes())
         rows = {i.path.name: n for n, i in enumerate(images) if path.parent in i.path.parents}
         images = list(images)
         for name, finds in verdicts.items():
-            if name not in rows:
-                raise ValueError("the training split has no such image")
-            images[rows[name]] = _judged(images[rows[name]], finds)
+            if name in rows:
+                images[rows[name]] = _judged(images[rows[name]], finds)
+            elif not _only_doubts(finds):
+                raise ValueError("its split has no such image")
     except KeyError as error:
         raise InputError(f"{path}: a find of {name} lacks {error}") from error
     except (AttributeError, InputError, RecursionError, TypeError, ValueError) as error:
@@ -93,8 +125,7 @@ def _shoot(ends_xy: Floats, find: Find, chance: float) -> Label:
     xy[1 : len(nodes) + 1] = nodes
     keypoints = np.column_stack([xy, np.full(len(xy), np.nan), np.isfinite(xy[:, 0])])
     keypoints[np.isnan(xy[:, 0])] = np.nan
-    margin = _MARGIN * length(ends_xy[0] - ends_xy[1]) + 1
-    xyxy = np.concatenate([np.nanmin(xy, 0) - margin, np.nanmax(xy, 0) + margin])
+    xyxy = box_round(xy, float(length(ends_xy[0] - ends_xy[1])))
     return Label(grade, xyxy, (), keypoints, chance=chance, boxed=False, graded="grade" in find)
 
 

@@ -52,7 +52,7 @@ def test_labels_left_as_they_are_score_perfectly_and_moved_points_badly(tmp_path
         if shape["shape_type"] == "point":
             corners = np.array(boxes[shape["group_id"]])
             furthest = np.linalg.norm(corners - shape["points"], axis=1).argmax()
-            shape["points"] = [corners[furthest].tolist()]
+            shape["points"] = [(0.85 * corners[furthest] + 0.15 * corners[1 - furthest]).tolist()]
     path.write_text(json.dumps(content))
     moved = scored()
     assert moved["mean_ap"] == figures["mean_ap"]

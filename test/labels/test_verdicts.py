@@ -27,9 +27,9 @@ def read(folder, finds, box=None):
 
 
 def test_what_was_not_judged_is_not_background(tmp_path, caplog):
-    judged, other = read(tmp_path, {"a.jpg": [SHOOT, LEAF, ENDS | {"verdict": "unsure"}]})
+    (judged,) = read(tmp_path, {"a.jpg": [SHOOT, LEAF, ENDS | {"verdict": "unsure"}]})
     (shoot, doubt), (leaf,) = judged.labels, judged.false_finds
-    assert not (judged.complete or other.complete or other.labels or caplog.records)
+    assert not (judged.complete or caplog.records)
     assert (shoot.category, shoot.graded, shoot.boxed, doubt.share) == (2, True, False, 0)
     np.testing.assert_array_equal(shoot.keypoints[:4, :2], [ENDS["tip"], *SHOOT["nodes"]])
     assert leaf.ends_xy.tolist() == [LEAF["tip"], LEAF["node"]]
@@ -37,7 +37,7 @@ def test_what_was_not_judged_is_not_background(tmp_path, caplog):
 
 def test_a_verdict_without_a_place_covers_the_rest_and_a_grade_may_be_left_out(tmp_path):
     finds = [ENDS | {"verdict": "shoot", "chance": 0.6}, {"verdict": "other"}]
-    judged, other = read(tmp_path, {"a.jpg": finds})
+    judged, other = read(tmp_path, {"a.jpg": finds, "b.jpg": []})
     assert judged.complete and not other.complete
     assert [(label.chance, label.graded) for label in judged.labels] == [(0.6, False)]
 

@@ -24,6 +24,9 @@ from tea_perception.labels.labelled import Label
 
 HIDDEN = "hidden"
 """The flag of a point that something covers."""
+MODEL_LABELLED = "model-labelled"
+"""Starts the description of each shape that a model made."""
+_VERSION = "5.0.0"
 _FORM = "LabelMe"
 _BOXES = ("rectangle", "oriented_rectangle", "rotation")
 
@@ -62,7 +65,7 @@ def write_labels(
     """Write each shoot's box and points as one group, beside their image."""
     numbered = enumerate(zip(labels, descriptions, strict=True), 1)
     content: dict[str, object] = {
-        "version": "5.0.0",
+        "version": _VERSION,
         "flags": {},
         "shapes": [
             shape | {"group_id": group, "description": description}
@@ -75,7 +78,21 @@ def write_labels(
         "imageHeight": size_xy[1],
     }
     with replacing(image.with_suffix(".json")) as scratch:
-        scratch.write_text(json.dumps(content, indent=1))
+        scratch.write_text(_as_written(content))
+
+
+def is_untouched(path: Path) -> bool:
+    """Whether a model's labels are as they were written. LabelMe saves them in another layout."""
+    text = read_text(path)
+    if not text.startswith(_as_written({"version": _VERSION}).removesuffix("\n}")):
+        return False
+    content = json.loads(text)
+    notes = (str(shape.get("description")) for shape in content["shapes"])
+    return text == _as_written(content) and all(n.startswith(MODEL_LABELLED) for n in notes)
+
+
+def _as_written(content: object) -> str:
+    return json.dumps(content, indent=1)
 
 
 def _shapes(label: Label, size_xy: tuple[int, int]) -> Iterator[Shape]:

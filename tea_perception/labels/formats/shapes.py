@@ -43,7 +43,8 @@ def check_stated_size(width: object, height: object, size_xy: tuple[int, int]) -
     """Refuse labels that were drawn on a resized or turned copy. LabelImg may write a size of 0."""
     stated = tuple(float(str(side or 0)) for side in (width, height))
     if all(stated) and stated != size_xy:
+        cause = "; the tool may have ignored its EXIF turn" if stated[::-1] == size_xy else ""
         raise ValueError(
             f"it labels a {stated[0]:g}×{stated[1]:g} image, but the upright photograph is "
-            f"{size_xy[0]}×{size_xy[1]}"
+            f"{size_xy[0]}×{size_xy[1]}{cause}"
         )
