@@ -6,12 +6,14 @@ NAME = "tea_perception"
 
 setup(
     name=NAME,
-    version="0.1.0",
+    version="0.3.0",
     description="Graded tea shoots and 3D cut poses from RGB-D, for ROS 2",
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[NAME, f"{NAME}.*", f"{NAME}_launch"]),
-    package_data={NAME: ["weights/*", "recording/truth.json", "recording/bag/*", "py.typed"]},
+    package_data={
+        NAME: ["weights/*", "recording/truth.json", "recording/bag/*", "review/page/*", "py.typed"]
+    },
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -33,8 +35,9 @@ setup(
         "train": ["matplotlib", "onnx", "pycocotools", "safetensors", "torch>=2.9", "tqdm"],
         "plots": ["matplotlib", "tqdm"],
         "realsense": ["pyrealsense2"],
+        "review": ["flask>=2.2", "tqdm", "waitress>=3.0.1"],
         "simulation": ["embreex", "matplotlib", "tqdm"],
-        "test": ["hypothesis", "pytest", "PyWavelets"],
+        "test": ["hypothesis", "playwright", "pytest", "PyWavelets"],
     },
     entry_points={
         "console_scripts": [

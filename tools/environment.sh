@@ -84,7 +84,7 @@ install_package() {
 install_simulation_tools() { pip install --editable "${root}[simulation]"; }
 
 install_development_tools() {
-  pip install --editable "${root}[train,simulation,realsense]" \
+  pip install --editable "${root}[train,simulation,realsense,review]" \
     --requirement "$root/tools/development.txt"
 }
 

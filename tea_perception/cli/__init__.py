@@ -9,6 +9,7 @@ from importlib import import_module, resources
 
 from tea_perception.core.errors import InputError, report
 
+VERSION = "0.3.0"
 COMMANDS = (
     "detect",
     "pick",
@@ -16,6 +17,7 @@ COMMANDS = (
     "simulate",
     "score",
     "harvest",
+    "review",
     "prelabel",
     "train",
     "evaluate",
@@ -41,6 +43,7 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="tea-perception", description="Graded tea shoots and their 3D picking points."
     )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {VERSION}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     named = next((word for word in words if not word.startswith("-")), None)
     for name in COMMANDS:
