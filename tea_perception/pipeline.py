@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from tea_perception.consistency.colour import ColourCheck
 from tea_perception.consistency.faults import Fault
 from tea_perception.consistency.monitor import Monitor
 from tea_perception.consistency.sizes import impossible_size
@@ -93,7 +94,8 @@ class Pipeline:
                 check()
         seen = self._finds.seen
         sure = seen[seen.score >= self.model.threshold_for(settings)]
-        if fault := self._monitor.fault or impossible_size(sure, frame.stamp_ns):
+        fault = self._colour.fault or self._monitor.fault or impossible_size(sure, frame.stamp_ns)
+        if fault:
             self.tracker.doubt(fault.since_ns, settings)
             self._cycle.scout.doubt(fault.since_ns)
         held = bool(fault or self._monitor.suspicious)
@@ -147,14 +149,19 @@ class Pipeline:
         self.tracker.reset()
         self._cycle.reset()
         self._monitor, self._timeline, self._frame_id = Monitor(), Timeline(), ""
-        self._pace = Pace()
+        self._pace, self._colour = Pace(), ColourCheck(self._count_shoots)
 
     def _search(self, frame: Frame, settings: Settings) -> None:
         with self._timed("detect"):
             least = self.model.least_find_for(settings)
             self._found = detect_upright(lambda rgb: self.model.detect(rgb, least), frame)
+            self._colour.update(frame)
         with self._timed("locate"):
             self._finds = locate(self._found, frame, settings)
+
+    def _count_shoots(self, frame: Frame) -> int:
+        threshold = self.model.threshold_for(self.settings)
+        return len(detect_upright(lambda rgb: self.model.detect(rgb, threshold), frame))
 
     def _track(self, frame: Frame, settings: Settings, searched: bool, held: bool) -> Tracks:
         if not searched:
@@ -178,7 +185,7 @@ class Pipeline:
     def _check(self, frame: Frame, settings: Settings) -> None:
         if shift := self._monitor.update(frame, settings):
             self.tracker.follow(shift)
-            self._cycle.scout.follow(shift)
+            self._cycle.follow(shift)
 
     def _checks(self, fault: Fault | None, held: bool) -> Checks:
         motion, learned = self._monitor.motion, self.tracker.disturbances
@@ -190,6 +197,7 @@ class Pipeline:
             depth_scale=scale.ratio if scale.is_measured else None,
             sway_speed=None if sway_m is None else sway_m * RADIANS_A_SECOND,
             held=held,
+            setup=self._monitor.setup.fit,
         )
 
     @contextmanager

@@ -11,6 +11,7 @@ from tea_perception.cycle.scout import no_view
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.pose import Pose
 from tea_perception.picking.targets import Candidate, Pick
+from tea_perception.setup_check.fitting import Fit
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class Checks:
     fault: Fault | None = None
     """While they contradict each other. As a string it gives the likely cause and its remedy."""
     residual_m: float | None = None
-    """How far the scene has moved in the target frame, in the last second."""
+    """How far the bush is from where a kept view has it, in the target frame."""
     slips: int = 0
     """How often it has jumped, and the picks have followed it."""
     depth_scale: float | None = None
@@ -29,6 +30,8 @@ class Checks:
     """Of the shoots, m/s."""
     held: bool = False
     """Whether the result was left empty: for the fault, or until the next frame clears a doubt."""
+    setup: Fit = field(default_factory=Fit.unobserved, compare=False)
+    """The errors of the mount, the clock and depth's scale, as far as the motion has shown them."""
 
 
 @dataclass(frozen=True, eq=False)

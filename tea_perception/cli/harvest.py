@@ -12,7 +12,7 @@ from tea_perception.cli.flags import (
     given,
     settings_from,
 )
-from tea_perception.core.errors import needs_extra
+from tea_perception.core.errors import needs_extra, report
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.output import records
 from tea_perception.output.checks import count_figures
@@ -61,6 +61,8 @@ def run(arguments: Namespace) -> None:
                 write(records.full_record(result))
             if arguments.draw:
                 write_rgb(arguments.draw / f"view_{row.views:04}.jpg", draw_picks(frame, result))
+        if result.checks.fault:
+            report(f"the harvest stopped: {result.checks.fault}")
         after = row.photograph(middle)[0]
     outcome = Outcome.of(row, pipeline.settings.pick_standard, pipeline.settings.trim)
     cuts = outcome.harvest.matches

@@ -16,6 +16,7 @@ from tea_perception.output import records
 from tea_perception.output.checks import Tally
 from tea_perception.output.drawing import draw_picks
 from tea_perception.pipeline import Pipeline
+from tea_perception.setup_check.figures import setup_figures
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,6 +43,9 @@ def run(arguments: Namespace) -> None:
                 write_rgb(arguments.draw / f"picks_{count:06}.jpg", draw_picks(frame, result))
             withheld = ", ".join(f"{n} {reason}" for reason, n in result.withheld.items())
             print(f"{frame.stamp:.3f} s: {len(result.picks)} picks; withheld: {withheld or 'none'}")
+    if tally.frames and settings.target_frame:
+        figures = setup_figures(result.checks.setup)
+        print("set-up: " + "; ".join(f"{name} {value}" for name, value in figures.items()))
     print(tally.summary())
     for fault in tally.faults():
         report(fault)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum
 
+import numpy as np
+
 
 class Cause(Enum):
     """The value says what was found, with its measure, and what to do."""
@@ -24,7 +26,11 @@ class Cause(Enum):
     )
     DEPTH_SCALE = (
         "depth's scale is wrong: it measures about {:.2f} times the truth. Check depth's unit and "
-        "scale in the driver, and then the odometry's."
+        "scale in the driver, the calibration's focal length, and then the odometry's scale."
+    )
+    DEPTH_ALONG_RAYS = (
+        "depth is measured from the lens, not along z. Have the driver or the simulator publish a "
+        "depth image, not a range image."
     )
     IMPOSSIBLE_SIZE = (
         "buds measure {:.0f} mm, which no tea has. Check depth's unit and scale in the driver, and "
@@ -34,14 +40,33 @@ class Cause(Enum):
         "depth lies {:.0f} px beside the colour image. Align it in the driver, or give it its own "
         "frame and camera_info; and synchronise the two streams."
     )
+    HAND_EYE = (
+        "the hand-eye calibration is wrong. In the optical frame that tf gives, the true one is "
+        "shifted by ({:.1f}, {:.1f}, {:.1f}) mm and turned by ({:.2f}, {:.2f}, {:.2f}) deg, as far "
+        "as the motion shows. Correct the mount's transform, for which check-setup prints the "
+        "line, and call tea/reset."
+    )
+    TIME_OFFSET = (
+        "the camera's clock is off: its images are stamped early or late. Set time_offset to "
+        "{:.3f}, and restart the node."
+    )
+    FOCAL_LENGTHS = (
+        "the calibration's focal lengths differ: fy is {:.2f} times fx. Calibrate the camera at "
+        "this resolution, and do not stretch its images."
+    )
+    GREY = "the colour image is grey. Shoots are found by their colour: use the colour topic."
+    SWAPPED_COLOURS = (
+        "red and blue seem exchanged: the foliage is blue-green. Check the colour image's "
+        "encoding, rgb8 or bgr8, and the camera's white balance."
+    )
 
 
 @dataclass(frozen=True)
 class Fault:
     cause: Cause
-    measure: float
+    measure: float | tuple[float, ...]
     since_ns: int
     """From when the input cannot be trusted."""
 
     def __str__(self) -> str:
-        return self.cause.value.format(self.measure)
+        return self.cause.value.format(*np.atleast_1d(self.measure))

@@ -1,4 +1,4 @@
-"""Whether depth belongs to the colour image. It needs no transform."""
+"""Whether the images are what they claim, and belong together. It needs no transform."""
 
 import cv2
 import numpy as np
@@ -6,6 +6,7 @@ import numpy as np
 from tea_perception.consistency.alignment import depth_offset_px
 from tea_perception.consistency.faults import Cause, Fault
 from tea_perception.consistency.glimpse import Glimpse
+from tea_perception.core.arrays import Floats
 from tea_perception.frames.frame import NS
 
 _MAX_OFFSET_PX = 2.5
@@ -14,6 +15,7 @@ _ALIGNMENT_PERIOD_NS = 190_000_000
 _MAX_REPEAT_NS = 150_000_000
 """A driver may repeat a depth image for this long."""
 _CHANGED_LEVELS, _CHANGED_SHARE = 40, 0.05
+_MAX_STRETCH = 1.05
 
 
 class ImageCheck:
@@ -25,9 +27,12 @@ class ImageCheck:
         self.suspicious = False
         """Whether the last glimpse looked wrong, even if it is too early to call it a fault."""
 
-    def update(self, glimpse: Glimpse) -> Fault | None:
+    def update(self, glimpse: Glimpse, velocity: Floats) -> Fault | None:
+        """`velocity` is the camera's in its own axes, or zero if it is not known."""
         self.suspicious = False
-        return self._frozen_depth(glimpse) or self._unaligned(glimpse)
+        if not 1 / _MAX_STRETCH < (stretch := glimpse.camera.fy / glimpse.camera.fx) < _MAX_STRETCH:
+            return Fault(Cause.FOCAL_LENGTHS, stretch, glimpse.stamp_ns)
+        return self._frozen_depth(glimpse) or self._unaligned(glimpse, velocity)
 
     def _frozen_depth(self, glimpse: Glimpse) -> Fault | None:
         since, depth = self._depth_changed, glimpse.depth_m
@@ -41,7 +46,7 @@ class ImageCheck:
         frozen = self.suspicious and age_ns > _MAX_REPEAT_NS
         return Fault(Cause.FROZEN_DEPTH, age_ns / NS, since.stamp_ns + 1) if frozen else None
 
-    def _unaligned(self, glimpse: Glimpse) -> Fault | None:
+    def _unaligned(self, glimpse: Glimpse, velocity: Floats) -> Fault | None:
         """It takes two looks to raise the fault, and the second comes at once."""
         limit_px = _MAX_OFFSET_PX * glimpse.shrunk
         rested = (
@@ -49,7 +54,7 @@ class ImageCheck:
         )
         if rested or self._offsets_px[-1] > limit_px:
             self._aligned_ns = glimpse.stamp_ns
-            if (offset_px := depth_offset_px(glimpse)) is not None:
+            if (offset_px := depth_offset_px(glimpse, velocity)) is not None:
                 self._offsets_px = [self._offsets_px[-1], offset_px]
                 self.suspicious |= offset_px > limit_px
                 self._sound_ns = self._sound_ns if self.suspicious else glimpse.stamp_ns

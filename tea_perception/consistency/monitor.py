@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from tea_perception.consistency.faults import Fault
-from tea_perception.consistency.flow import step_between
+from tea_perception.consistency.faults import Cause, Fault
 from tea_perception.consistency.glimpse import Glimpse
 from tea_perception.consistency.images import ImageCheck
 from tea_perception.consistency.motion import SLIP_M, MotionCheck
-from tea_perception.core.arrays import length
-from tea_perception.frames.frame import Frame
+from tea_perception.consistency.setup_errors import SetupCheck
+from tea_perception.core.arrays import Floats, length
+from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.pose import Pose
 from tea_perception.locating.locate import depth_noise_m
 from tea_perception.settings import Settings
@@ -21,7 +21,7 @@ _AHEAD = np.array([0, 0, 0.3])
 
 class Monitor:
     def __init__(self) -> None:
-        self.motion, self._images = MotionCheck(), ImageCheck()
+        self.motion, self.setup, self._images = MotionCheck(), SetupCheck(), ImageCheck()
         self._image_fault: Fault | None = None
         self._glimpse: Glimpse | None = None
         self._pose, self._sound = Pose.identity(), (True, True)
@@ -29,7 +29,7 @@ class Monitor:
 
     @property
     def fault(self) -> Fault | None:
-        return self._image_fault or self.motion.fault
+        return self._image_fault or self.setup.fault or self.motion.fault
 
     @property
     def suspicious(self) -> bool:
@@ -44,11 +44,25 @@ class Monitor:
         if old and frame.stamp_ns - old.stamp_ns < _PERIOD_NS and not jumped:
             return None
         new = self._glimpse = Glimpse.of(frame, settings.min_depth)
-        self._image_fault = self._images.update(new)
+        self._image_fault = self._images.update(new, _velocity(old or new, new))
         self._sound = self._sound[1], not (self._image_fault or self._images.suspicious)
-        if not old or frame.target is None:
+        if frame.target is None:
             return None
-        comparable = all(self._sound) and old.grey.shape == new.grey.shape
-        step = step_between(old, new, depth_noise_m(frame, settings)) if comparable else None
-        repeated = np.array_equal(old.grey, new.grey)
-        return self.motion.update(step, frame.stamp_ns, repeated, settings.pose_noise)
+        shift = None
+        if self._sound[1]:
+            repeated = old is not None and np.array_equal(old.grey, new.grey)
+            noise_m = depth_noise_m(frame, settings)
+            shift = self.motion.update(new, repeated, noise_m, settings.pose_noise)
+        # Motion that nothing else explains is what an error of the set-up looks like.
+        fault = self._image_fault or self.motion.fault
+        if fault and fault.cause is not Cause.OTHER_MOTION:
+            self.setup.estimate.doubt(fault.since_ns / NS)
+        elif self._sound[1]:
+            self.setup.update(new, self.motion.slips, settings)
+        return shift
+
+
+def _velocity(old: Glimpse, new: Glimpse) -> Floats:
+    """Return the camera's, in its own axes."""
+    seconds = max(new.stamp_ns - old.stamp_ns, _PERIOD_NS) / NS
+    return (new.pose.translation - old.pose.translation) @ new.pose.rotation / seconds

@@ -1,47 +1,43 @@
-"""Whether the scene stands still in the target frame, as it does if tf and depth are right."""
+"""Whether the bush stands still in the target frame, as it does if tf and depth are right."""
 
-from dataclasses import dataclass
+from collections import deque
+from typing import NamedTuple
 
 import numpy as np
 
+from tea_perception.consistency.comparison import Comparison
 from tea_perception.consistency.faults import Cause, Fault
-from tea_perception.consistency.flow import Step
+from tea_perception.consistency.glimpse import Glimpse
+from tea_perception.consistency.references import References
 from tea_perception.core.arrays import Floats, length, unit
 from tea_perception.frames.frame import NS
 from tea_perception.frames.pose import Pose
 
 SLIP_M = 0.008
-"""A single step of the scene beyond this, and beyond the noise, is a slip."""
+"""A single step of the bush beyond this, and beyond the noise, is a slip."""
 _NOISE_STEPS, _FIRST_NOISE_M = 5, 0.0045
 """Until the noise of the poses has been seen for so many steps, it may be this large."""
-_DRIFT_M = 0.01
-_DRIFT_SHARE = 0.2
-"""The scene may drift this far, and by this share of the camera's travel, beyond the noise."""
-_AGREEMENT_M = 0.003
-_AGREEMENT_SHARE = 0.15
-"""It must come within these for a fault to end, so that a slow drift does not flicker."""
-_WIND_STEPS = 4
-"""A twig keeps one direction for about so many steps."""
-_CREEP_M = 0.0003
-"""The error of following the scene, a step."""
+_DRIFT_M, _DRIFT_SHARE = 0.01, 0.2
+"""The bush may drift this far, and by this share of the camera's travel, beyond the noise."""
+_AGREEMENT_M, _AGREEMENT_SHARE = 0.003, 0.15
+"""It must stay within these for a fault to end, and for as long as the fault took to show."""
+_WIND = 2.0
+"""Wind moves the bush as a whole by up to so many times its scatter."""
 _PROOF_M = 0.02
 """Only this much travel shows that depth's scale is right again."""
 _DEPTH_JUMP = 1.3
-_MEMORY_NS = 3 * NS
-_SETTLING_NS = 450_000_000
-_OF_THE_CAMERA = (Cause.FROZEN_CAMERA, Cause.DEPTH_SCALE)
-"""With these the scene only seems to move, so the tracks must stay where they are."""
+_SETTLING_NS, _MOST_PATIENCE_NS = 450_000_000, 3 * NS
 
 
-@dataclass
-class _Entry:
+class _Step(NamedTuple):
     stamp_ns: int
     residual: Floats
-    travel: Floats
     scatter_m: float
-    repeated: bool
-    shift: Pose | None = None
-    """By which the tracks have followed it."""
+
+
+class _Slip(NamedTuple):
+    stamp_ns: int
+    found: Comparison
 
 
 class MotionCheck:
@@ -49,139 +45,150 @@ class MotionCheck:
         self.fault: Fault | None = None
         self.slips = 0
         self.stepped = False
-        """Whether the scene has just jumped. Only the next step tells a slip from a fault."""
-        self._entries: list[_Entry] = []
-        self._raised_ns = 0
-
-    @property
-    def residual_m(self) -> float | None:
-        """How far the scene has moved in the last second; None if it could not be followed."""
-        residuals = [entry.residual for entry in self._since(NS)]
-        return float(length(np.sum(residuals, 0))) if residuals else None
+        """Whether the bush has just jumped. Only the next step tells a slip from a fault."""
+        self.residual_m: float | None = None
+        """How far the bush is from where a kept view has it; None if none shows it."""
+        self._references, self._steps = References(), deque[_Step](maxlen=20)
+        self._last: Comparison | None = None
+        """None if the references have since been made to agree."""
+        self._agreed: Comparison | None = None
+        """The last that found nothing wrong."""
+        self._slip: _Slip | None = None
+        self._agreed_ns = self._disagreed_ns = self._patience_ns = 0
+        self._frozen_ns = 0
+        """Since when the colour image has been the same."""
 
     def update(
-        self, step: Step | None, now_ns: int, repeated: bool, pose_noise: float
+        self, new: Glimpse, repeated: bool, depth_noise_m: float, pose_noise_m: float
     ) -> Pose | None:
-        """Take in a step, and return the shift, if any, by which the tracks must follow the scene.
+        """Return the shift, if any, by which the tracks must follow the bush.
 
         `repeated` says that the colour image is the last one over again.
         """
-        self.stepped = False
-        self._entries = [e for e in self._entries if now_ns - e.stamp_ns < _MEMORY_NS]
-        if self.fault and self.fault.cause is Cause.FROZEN_CAMERA and not repeated:
-            self._end()
+        now_ns, was_stepped, self.stepped = new.stamp_ns, self.stepped, False
+        self._frozen_ns = self._frozen_ns if repeated else now_ns
+        if self._is(Cause.FROZEN_CAMERA):
+            if repeated:
+                return None
+            self.fault = self._last = None
+        found = self._references.compare(new, depth_noise_m)
+        self.residual_m = found.moved_m if found else None
+        if found is None:
+            self._agreed_ns, self._last = now_ns, None
             return None
-        if step is None:
+        if not 1 / _DEPTH_JUMP < found.depth_ratio < _DEPTH_JUMP:
+            # Depth has gone wrong, or right again.
+            wrong = Fault(Cause.DEPTH_SCALE, found.depth_ratio, now_ns)
+            self.fault = None if self._is(Cause.DEPTH_SCALE) else wrong
+            self._patience_ns = 0
+            self._start_from(new)
             return None
-        if not 1 / _DEPTH_JUMP < step.depth_ratio < _DEPTH_JUMP:
-            self._depth_jumped(step, now_ns)
-            return None
-        noise_m = self._noise_m(pose_noise)
-        shift = step.rigid_shift() if step.moved_m > SLIP_M else Pose(np.eye(3), step.residual)
-        entry = _Entry(now_ns, step.residual, step.travel, step.scatter_m(shift), repeated)
-        self._entries.append(entry)
-        jitter_m = noise_m if len(self._entries) > _NOISE_STEPS else max(noise_m, _FIRST_NOISE_M)
-        self.stepped = step.moved_m > max(SLIP_M, 2 * (jitter_m + entry.scatter_m))
-        if self.fault:
-            follows = self.fault.cause not in _OF_THE_CAMERA
-            self._end_if_agreed(self.fault.cause, now_ns)
-            return shift if follows else None
-        if self.stepped and not any(each.shift for each in self._since(_SETTLING_NS)):
-            self.slips += 1
-            entry.shift = shift
-            return shift
-        return self._raise_if_drifting(noise_m)
 
-    def _raise_if_drifting(self, noise_m: float) -> Pose | None:
-        """Try every span of time that ends now, so that fast and slow drifts both show."""
-        latest = self._entries[::-1]
-        residual = np.cumsum([e.residual * (e.shift is None) for e in latest], 0)
-        travel = np.cumsum([e.travel * (e.shift is None) for e in latest], 0)
-        excess = length(residual) - self._allowed_m(
-            residual, travel, _DRIFT_M + noise_m, _DRIFT_SHARE
-        )
-        if excess.max() <= 0:
+        if found.is_along_rays:
+            self.fault = Fault(Cause.DEPTH_ALONG_RAYS, (), 0)
+            self._patience_ns = _MOST_PATIENCE_NS
+            self._start_from(new)
             return None
-        span = latest[: excess.argmax() + 1]
-        # What passed for a slip just before was the start of this.
-        span += [e for e in self._since(_SETTLING_NS) if e.shift and e.stamp_ns < span[-1].stamp_ns]
-        self.slips -= sum(e.shift is not None for e in span)
-        self.fault, self._raised_ns = _explain(span), latest[0].stamp_ns
-        self._entries = sorted(span, key=lambda e: e.stamp_ns)
-        shift = Pose.identity()
-        for entry in self._entries:
-            if self.fault.cause in _OF_THE_CAMERA:
-                shift = shift @ (entry.shift or Pose.identity()).inverse()
-            elif not entry.shift:
-                shift = Pose(np.eye(3), entry.residual) @ shift
+
+        noise_m, last, self._last = self._noise_m(pose_noise_m), self._last, found
+        step = found.residual - (last.residual if last else 0)
+        self._steps.append(_Step(now_ns, step, found.scatter_m))
+        # A gust shows at once, and is not over as soon as the twigs pass their places.
+        scatter_m = max(found.scatter_m, float(np.median([s.scatter_m for s in self._steps])))
+        excess_m = found.moved_m - _WIND * scatter_m
+        agrees = excess_m <= _AGREEMENT_M + _AGREEMENT_SHARE * found.travel_m + noise_m / 2
+        if self.fault:
+            return self._while_faulty(new, found, agrees)
+
+        jitter_m = noise_m if len(self._steps) > _NOISE_STEPS else max(noise_m, _FIRST_NOISE_M)
+        jump_m = found.moved_m - (last.moved_m if last else 0)
+        self.stepped = jump_m > max(SLIP_M, 2 * (jitter_m + scatter_m))
+        if self._slip and not was_stepped and now_ns - self._slip.stamp_ns > _SETTLING_NS:
+            self._slip = None
+        if self.stepped and not self._slip:
+            self.slips, self._slip = self.slips + 1, _Slip(now_ns, found)
+            return self._follow(found.shift)
+        if self.stepped or excess_m > _DRIFT_M + _DRIFT_SHARE * found.travel_m + noise_m:
+            return self._raise(new, found)
+        if agrees:
+            self._agreed, self._agreed_ns = found, now_ns
+            self._keep_if_due(new)
+        return None
+
+    def _raise(self, new: Glimpse, found: Comparison) -> Pose | None:
+        """What passed for a slip just before was the start of this."""
+        slip, self._slip = self._slip, None
+        since_ns = min(self._agreed_ns + 1, slip.stamp_ns if slip else new.stamp_ns)
+        self.slips -= bool(slip)
+        residual = found.residual + (slip.found.residual if slip else 0)
+        by_sight = found.travel - found.residual
+        # The way that both agree on, from the kept view to the fault's start, says nothing of it.
+        if self._agreed and self._agreed.seconds == found.seconds:
+            by_sight = by_sight - (self._agreed.travel - self._agreed.residual)
+            residual = residual - self._agreed.residual
+        self.fault = _explain(residual, by_sight, self._frozen_ns <= since_ns, since_ns)
+        self._disagreed_ns = new.stamp_ns
+        self._patience_ns = min(new.stamp_ns - since_ns, _MOST_PATIENCE_NS)
+        if not self._is(Cause.FROZEN_CAMERA, Cause.DEPTH_SCALE):
+            return self._follow(found.shift, new)
+        # With these the bush only seems to move, so the tracks must stay where they were.
+        back = self._follow(slip.found.shift.inverse()) if slip else None
+        if self._is(Cause.DEPTH_SCALE):
+            self._start_from(new)
+        return back
+
+    def _while_faulty(self, new: Glimpse, found: Comparison, agrees: bool) -> Pose | None:
+        of_scale = self._is(Cause.DEPTH_SCALE, Cause.DEPTH_ALONG_RAYS)
+        if not agrees and of_scale:
+            self._start_from(new)
+        elif not agrees:
+            self._disagreed_ns = new.stamp_ns
+            return self._follow(found.shift, new)
+        else:
+            patient = new.stamp_ns - self._disagreed_ns >= max(self._patience_ns, _SETTLING_NS)
+            if patient and (found.travel_m >= _PROOF_M or not of_scale):
+                self.fault, self._agreed_ns = None, new.stamp_ns
+            self._keep_if_due(new)
+        return None
+
+    def _follow(self, shift: Pose, new: Glimpse | None = None) -> Pose:
+        self._references.move(shift)
+        self._last = None
+        if new:
+            self._keep_if_due(new)
         return shift
 
-    def _end_if_agreed(self, cause: Cause, now_ns: int) -> None:
-        if cause is Cause.FROZEN_CAMERA or now_ns - self._raised_ns < _SETTLING_NS:
-            return
-        latest = self._entries[::-1]
-        residual, travel = (
-            np.cumsum([getattr(e, n) for e in latest], 0) for n in ("residual", "travel")
-        )
-        telling = np.arange(1, len(latest) + 1) >= len(self._since(_SETTLING_NS))
-        if cause is Cause.DEPTH_SCALE:
-            telling &= length(travel) >= _PROOF_M
-        allowed_m = self._allowed_m(residual, travel, _AGREEMENT_M, _AGREEMENT_SHARE)
-        if telling.any() and (length(residual) <= allowed_m)[telling.argmax()]:
-            self._end()
+    def _keep_if_due(self, new: Glimpse) -> None:
+        if self._references.is_due() and self._references.keep(new):
+            self._last = None
 
-    def _depth_jumped(self, step: Step, now_ns: int) -> None:
-        """The same patches are suddenly at another depth: it has gone wrong, or right again."""
-        was_wrong = self.fault and self.fault.cause is Cause.DEPTH_SCALE
-        self._end()
-        if not was_wrong:
-            self.fault = Fault(Cause.DEPTH_SCALE, step.depth_ratio, now_ns)
-            self._raised_ns = now_ns
+    def _start_from(self, new: Glimpse) -> None:
+        self._references, self._last = References(), None
+        self._references.keep(new)
+        self._agreed_ns = self._disagreed_ns = new.stamp_ns
 
-    def _end(self) -> None:
-        self.fault, self._entries = None, []
+    def _is(self, *causes: Cause) -> bool:
+        return self.fault is not None and self.fault.cause in causes
 
-    def _allowed_m(self, residual: Floats, travel: Floats, least_m: float, share: float) -> Floats:
-        """Wind shows as scatter, and moves the scene's middle by about as much as its parts."""
-        wind_m = _WIND_STEPS * np.median([entry.scatter_m for entry in self._since(NS)])
-        creep_m = _CREEP_M * np.arange(len(travel))
-        return (
-            least_m
-            + wind_m
-            + creep_m
-            + share * np.maximum(length(travel), length(travel - residual))
-        )
-
-    def _noise_m(self, pose_noise: float) -> float:
-        """Return how much one residual differs from the next, which no steady drift adds to."""
-        recent = self._entries[-20:]
-        if len(recent) < _NOISE_STEPS:
-            return 3 * pose_noise
+    def _noise_m(self, pose_noise_m: float) -> float:
+        """Return how much one step differs from the next, which no steady drift adds to."""
+        if len(self._steps) < _NOISE_STEPS:
+            return 3 * pose_noise_m
         # Lost frames make the steps of a drift unequal, but not its speed.
-        period_ns = np.diff([entry.stamp_ns for entry in recent]).clip(min=1)
-        speeds = np.array([entry.residual for entry in recent[1:]]) / period_ns[:, None]
+        period_ns = np.diff([step.stamp_ns for step in self._steps]).clip(min=1)
+        speeds = np.array([step.residual for step in self._steps])[1:] / period_ns[:, None]
         changes = length(np.diff(speeds, axis=0)) * np.minimum(period_ns[1:], period_ns[:-1])
-        return max(float(np.median(changes)), 3 * pose_noise)
-
-    def _since(self, span_ns: int) -> list[_Entry]:
-        """Return the entries of that last span, and at least two however slow the camera is."""
-        earlier = self._entries[:-2]
-        recent = [e for e in earlier if self._entries[-1].stamp_ns - e.stamp_ns <= span_ns]
-        return recent + self._entries[-2:]
+        return max(float(np.median(changes)), 3 * pose_noise_m)
 
 
-def _explain(span: list[_Entry]) -> Fault:
+def _explain(residual: Floats, by_sight: Floats, frozen: bool, since_ns: int) -> Fault:
     """Name the likeliest cause, from the camera's travel by tf and by what it saw."""
-    by_tf = np.sum([entry.travel for entry in span], 0)
-    residual = np.sum([entry.residual for entry in span], 0)
-    by_sight = by_tf - residual
-    tf_m, sight_m = float(length(by_tf)), float(length(by_sight))
-    since_ns = min(entry.stamp_ns for entry in span)
-    worst = max(span, key=lambda entry: float(length(entry.residual)))
-    if worst.repeated and span[0].repeated:
-        return Fault(Cause.FROZEN_CAMERA, 1000 * tf_m, since_ns)
+    by_tf = by_sight + residual
+    tf_m, sight_m, off_m = (float(length(each)) for each in (by_tf, by_sight, residual))
+    if frozen:
+        return Fault(Cause.FROZEN_CAMERA, 1000 * off_m, since_ns)
     if tf_m < sight_m / 8:
         return Fault(Cause.STILL_TRANSFORM, 1000 * sight_m, since_ns)
     if sight_m > tf_m / 8 and unit(by_tf) @ unit(by_sight) > 0.95:
         return Fault(Cause.DEPTH_SCALE, sight_m / tf_m, since_ns)
-    return Fault(Cause.OTHER_MOTION, 1000 * float(length(residual)), since_ns)
+    return Fault(Cause.OTHER_MOTION, 1000 * off_m, since_ns)

@@ -23,6 +23,7 @@ from tea_perception.picking.ids import Ids
 from tea_perception.picking.ledger import Ledger
 from tea_perception.picking.offer import offer
 from tea_perception.picking.order import Route
+from tea_perception.picking.spent import SpentStems, Stems
 from tea_perception.picking.targets import Candidate, Pick, candidates_of, picks_of
 from tea_perception.settings import Settings
 from tea_perception.tracking.pins import Pins
@@ -48,6 +49,9 @@ class Cycle:
     def reset(self) -> None:
         self._ledger, self._route, self._now_ns = Ledger.blank(np.empty(0, int)), Route(), 0
         self.scout, self._forgotten = Scout(), Counts()
+        self._spent = SpentStems()
+        self._tracks: Tracks | None = None
+        """Those of the last turn, whose rows are the ledger's."""
         self._ids.reset()
 
     @property
@@ -59,7 +63,7 @@ class Cycle:
     ) -> Turn:
         """Only a frame that was `searched` checks cuts, and can be a look."""
         self._now_ns, fixed = frame.stamp_ns, frame.target is not None
-        self._follow_tracks(tracks)
+        self._follow_tracks(tracks, fixed)
         if fixed and searched:
             self.scout.watch(frame)
             if len(missed := check_cuts(tracks, self._ledger, frame, settings)):
@@ -67,7 +71,10 @@ class Cycle:
         rows = self._of_concern(tracks, frame, settings)
         tracks, ledger = tracks[rows], self._ledger[rows]
         cuts, moving = self._cutter(tracks, unsteady, settings), self.scout.is_moving(self._now_ns)
-        listed, reasons, recent = offer(tracks, cuts, ledger, self._route, frame, settings, moving)
+        spent = self._spent.near(frame.output.pose.translation, 2 * settings.max_depth)
+        listed, reasons, recent = offer(
+            tracks, cuts, ledger, spent, self._route, frame, settings, moving
+        )
         reasons[ledger.harvested] = Reason.GONE
 
         doubts = partial(doubts_of, tracks, ledger, cuts, reasons, settings)
@@ -102,6 +109,11 @@ class Cycle:
             ledger.reported[row] = True
             self._defer(row, settings)
 
+    def follow(self, shift: Pose) -> None:
+        """Move what is remembered with the scene, which has moved in the target frame."""
+        self.scout.follow(shift)
+        self._spent.move(shift)
+
     def pins(self) -> Pins:
         """Return the shoots that must not come back as new ones, with fresh attempts and looks."""
         ledger = self._ledger
@@ -112,14 +124,19 @@ class Cycle:
         )
         return Pins(*(ledger.number[marked] for marked in marks))
 
-    def _follow_tracks(self, tracks: Tracks) -> None:
+    def _follow_tracks(self, tracks: Tracks, fixed: bool) -> None:
         old = self._ledger
         if not np.array_equal(old.number, tracks.number):
             self._ids.meet(tracks.number)
             counted = np.flatnonzero(old.answered | old.given_up)
             if len(lost := counted[~np.isin(old.number[counted], tracks.number)]):
                 self._forgotten += Counts.of(old[lost])
+                lost = lost[old.picked[lost] | (old.given_up[lost] & old.answered[lost])]
+                if fixed and self._tracks and len(lost):
+                    tip, bud = self._tracks.estimate.keypoints[lost, 0], self._tracks.bud[lost]
+                    self._spent.add(Stems.of(tip, bud + old.cut_from_bud[lost], old.picked[lost]))
             self._ledger = old.following(tracks.number)
+        self._tracks = tracks
 
     def _of_concern(self, tracks: Tracks, frame: Frame, settings: Settings) -> Ints:
         """Return the shoots just seen, and near the camera those that stand or were answered for.
@@ -152,5 +169,8 @@ def _give_up(ledger: Ledger, cuts: Cuts, reasons: Reasons, settings: Settings) -
     """No more views are spent on these. One that a later frame settles is still offered."""
     spent = np.flatnonzero(ledger.looks >= settings.max_looks)
     reasons[spent[np.isin(reasons[spent], np.array(DOUBTFUL))]] = Reason.GIVEN_UP
-    ledger.given_up[:] = reasons == Reason.GIVEN_UP
+    # A shoot that is out of attempts stays so, whatever other reason comes first. One that was
+    # given up under an earlier track has been counted already.
+    ledger.given_up[:] = (ledger.failures >= settings.max_attempts) & ~ledger.picked
+    ledger.given_up[spent] |= reasons[spent] == Reason.GIVEN_UP
     ledger.grade[~ledger.offered] = cuts.taken[~ledger.offered]

@@ -3,13 +3,14 @@
 import numpy as np
 from scipy.special import expit, logit
 
-from tea_perception.core.arrays import Bools
+from tea_perception.core.arrays import Bools, unit
 from tea_perception.core.grades import GRADES
 from tea_perception.core.reasons import Reason, Reasons
 from tea_perception.cutting.cut import Cuts
 from tea_perception.frames.frame import Frame
 from tea_perception.picking.ledger import Ledger
 from tea_perception.picking.same_stem import NO_RIVAL, rivals
+from tea_perception.picking.spent import Stems
 from tea_perception.settings import Settings
 from tea_perception.tracking.tracks import Tracks
 
@@ -19,7 +20,13 @@ _OF_NO_STEM = np.array([Reason.UNREAD, Reason.NO_SHOOT, Reason.GONE, Reason.UNCH
 
 
 def objections(
-    tracks: Tracks, ledger: Ledger, cuts: Cuts, frame: Frame, settings: Settings, moving: bool
+    tracks: Tracks,
+    ledger: Ledger,
+    spent: Stems,
+    cuts: Cuts,
+    frame: Frame,
+    settings: Settings,
+    moving: bool,
 ) -> Reasons:
     """Return the first reason that applies to each shoot. The three tables have the same rows."""
     position = cuts.position
@@ -49,6 +56,8 @@ def objections(
     reasons = np.full(len(tracks), None)
     for reason, applies in reversed(rules.items()):
         reasons[applies] = reason
+    if len(spent):
+        _mark_spent(tracks, spent, cuts, reasons)
     _mark_doubles(tracks, ledger, cuts, reasons)
     return reasons
 
@@ -60,6 +69,20 @@ def _worth_waiting(ledger: Ledger, cuts: Cuts, settings: Settings) -> Bools:
     """
     sure = expit(logit(settings.min_good_cut) + PATIENCE)
     return (cuts.chance < sure) & ~ledger.offered & (ledger.looks + 1 < settings.max_looks)
+
+
+def _mark_spent(tracks: Tracks, spent: Stems, cuts: Cuts, reasons: Reasons) -> None:
+    rows = np.flatnonzero(~np.isin(reasons, _OF_NO_STEM))
+    rival = rivals(
+        np.r_[spent.tip, tracks.estimate.keypoints[rows, 0]],
+        np.r_[spent.cut, cuts.position[rows]],
+        np.r_[unit(spent.tip - spent.cut), cuts.axis[rows]],
+        np.r_[np.ones(len(spent)), np.zeros(len(rows))],
+    )[len(spent) :]
+    on_stub = spent.picked[rival[rival != NO_RIVAL]]
+    reasons[rows[rival != NO_RIVAL]] = np.where(
+        on_stub, np.array(Reason.STUB), np.array(Reason.GIVEN_UP)
+    )
 
 
 def _mark_doubles(tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons) -> None:

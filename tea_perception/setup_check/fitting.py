@@ -6,7 +6,7 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from tea_perception.core.arrays import Bools, Floats, length
-from tea_perception.setup_check.hand_eye import TIME_OFFSET, UNKNOWNS, HandEyeProblem
+from tea_perception.setup_check.hand_eye import NO_ERRORS, TIME_OFFSET, UNKNOWNS, Problem
 
 PLAUSIBLE = np.array([*[0.03] * 3, *[np.radians(5)] * 3, 0.1, 0.1])
 """The size of each error in a rough set-up. It is the unit in which unknowns are compared."""
@@ -25,15 +25,26 @@ _STEPS = np.diag(np.where(np.arange(UNKNOWNS) == TIME_OFFSET, 5.0, 0.1))
 """Of the derivatives that decide what is observed. Over a shorter time, noise passes for speed."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Fit:
     errors: Floats
     """(8,). In each direction that the motion hides, they are as at the start."""
     sigma: Floats
     """(8,). NaN where it is not observed."""
+    covariance: Floats
+    """(8, 8), of the part of the errors that the motion shows."""
+
+    @classmethod
+    def unobserved(cls, start: Floats = NO_ERRORS) -> "Fit":
+        return cls(start, np.full(UNKNOWNS, np.nan), np.zeros((UNKNOWNS, UNKNOWNS)))
+
+    @property
+    def shows_mount(self) -> bool:
+        """Whether the camera's position and rotation on the robot are both observed."""
+        return not np.isnan(self.sigma[:TIME_OFFSET]).any()
 
 
-def fit(problem: HandEyeProblem, start: Floats, guess: Floats) -> Fit:
+def fit(problem: Problem, start: Floats, guess: Floats) -> Fit:
     """Solve from `guess`, and leave `start` alone in each direction that the motion hides."""
     unrestricted = _solve(problem, guess, np.eye(UNKNOWNS))[0]
     noise_m = np.median(length(problem.residuals_m(unrestricted)))
@@ -41,17 +52,19 @@ def fit(problem: HandEyeProblem, start: Floats, guess: Floats) -> Fit:
     unseen_share = np.sqrt(np.sum(unseen**2, 0))
     observed = unseen_share < _MAX_UNSEEN_SHARE
     if not len(seen):
-        return Fit(start, np.full(UNKNOWNS, np.nan))
+        return Fit.unobserved(start)
     guess = start + PLAUSIBLE * (seen.T @ seen @ ((guess - start) / PLAUSIBLE))
     errors, jacobian, residuals = _solve(problem, guess, seen)
-    covariance = _covariance(problem.seconds, jacobian, residuals)
-    variance = np.diag(seen.T @ covariance @ seen) + unseen_share**2
+    covariance = seen.T @ _covariance(problem.seconds, jacobian, residuals) @ seen
+    variance = np.diag(covariance) + unseen_share**2
     sigma = np.hypot(PLAUSIBLE * np.sqrt(variance), _LEAST_SIGMA)
     errors = np.where(unseen_share < _WHOLLY_UNSEEN_SHARE, errors, start)
-    return Fit(errors, np.where(observed, sigma, np.nan))
+    return Fit(
+        errors, np.where(observed, sigma, np.nan), covariance * np.outer(PLAUSIBLE, PLAUSIBLE)
+    )
 
 
-def _observable(problem: HandEyeProblem, at: Floats, least_m: float) -> tuple[Floats, Floats]:
+def _observable(problem: Problem, at: Floats, least_m: float) -> tuple[Floats, Floats]:
     """Return as rows the directions of error that move the bush by `least_m`, and the others."""
     effects = [
         (problem.residuals_m(at + PLAUSIBLE * step) - problem.residuals_m(at - PLAUSIBLE * step))
@@ -63,9 +76,7 @@ def _observable(problem: HandEyeProblem, at: Floats, least_m: float) -> tuple[Fl
     return directions[shown], directions[~shown]
 
 
-def _solve(
-    problem: HandEyeProblem, at: Floats, directions: Floats
-) -> tuple[Floats, Floats, Floats]:
+def _solve(problem: Problem, at: Floats, directions: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the errors, and there the weighted (N, 6, K) Jacobian and (N, 6) residuals."""
     noise_m = np.full(6, _LEAST_EFFECT_M)
 

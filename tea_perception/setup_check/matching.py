@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.spatial.transform import Rotation
 
 from tea_perception.core.arrays import Floats, Pixels, dot, length, unit
+from tea_perception.frames.camera import Camera
 from tea_perception.frames.pose import Pose
 from tea_perception.setup_check.views import View
 
@@ -27,14 +28,24 @@ class Match:
     """Takes the bush from the old optical frame to the new, in metres as depth measures them."""
     centre: Floats
     """Of the matched points, in the old optical frame."""
+    scatter_m: float
+    """How far a typical corner is from where that motion puts it, as it is in wind."""
 
 
 def match_views(old: View, new: View, expected: Pose, levels: int) -> Match | None:
-    """Find the old view's corners in the new one, or return None if too few agree.
+    """Return the camera's motion, or None if too few corners agree on one."""
+    found = follow_corners(old, new.grey, new.camera, expected, levels)
+    return found and _rigid_match(old, new, *found)
+
+
+def follow_corners(
+    old: View, grey: Pixels, camera: Camera, expected: Pose, levels: int
+) -> tuple[Floats, Floats] | None:
+    """Return those of the view's points that a new image shows, and their pixels; None if few.
 
     The search starts where the `expected` motion puts them. Each of `levels` doubles its reach.
     """
-    camera, moved = new.camera, expected.apply(old.points)
+    moved = expected.apply(old.points)
     ahead = camera.contains(camera.project(moved))
     if ahead.sum() < MIN_POINTS:
         return None
@@ -48,7 +59,7 @@ def match_views(old: View, new: View, expected: Pose, levels: int) -> Match | No
     start = start[:, :2] / start[:, 2:]
     found, status, _ = cv2.calcOpticalFlowPyrLK(
         warped,
-        new.grey,
+        grey,
         start,
         guess,
         winSize=(_WINDOW_PX, _WINDOW_PX),
@@ -56,11 +67,10 @@ def match_views(old: View, new: View, expected: Pose, levels: int) -> Match | No
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     found_xy = np.asarray(found, float)
-    alike = dot(_patches(warped, start), _patches(new.grey, found_xy)) > _MIN_CORRELATION
+    alike = dot(_patches(warped, start), _patches(grey, found_xy)) > _MIN_CORRELATION
     good = (status[:, 0] > 0) & alike
-    if good.sum() < MIN_POINTS:
-        return None
-    return _rigid_match(old, new, points[good], found_xy[good])
+    good &= camera.contains(found_xy)
+    return (points[good], found_xy[good]) if good.sum() >= MIN_POINTS else None
 
 
 def _rigid_match(old: View, new: View, points: Floats, pixels_xy: Floats) -> Match | None:
@@ -79,7 +89,10 @@ def _rigid_match(old: View, new: View, points: Floats, pixels_xy: Floats) -> Mat
         turn, shift = cv2.solvePnPRefineLM(
             points[rows], pixels_xy[rows], matrix, pinhole, turn, shift
         )
-    return Match((old.seconds, new.seconds), _pose(turn, shift), points[rows].mean(0))
+    motion = _pose(turn, shift)
+    misses_px = length(new.camera.project(motion.apply(points)) - pixels_xy)
+    scatter_m = float(np.median(misses_px * points[:, 2])) / new.camera.fx
+    return Match((old.seconds, new.seconds), motion, points[rows].mean(0), scatter_m)
 
 
 def _pose(rotation_vector: ArrayLike, translation: ArrayLike) -> Pose:

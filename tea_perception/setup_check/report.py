@@ -10,19 +10,12 @@ from scipy.spatial.transform import Rotation
 from tea_perception.core.arrays import Floats
 from tea_perception.frames.pose import Pose
 from tea_perception.setup_check.estimate import Estimate
+from tea_perception.setup_check.figures import NAMES, NOT_OBSERVED, setup_figures
 from tea_perception.setup_check.fitting import Fit
 from tea_perception.setup_check.hand_eye import DEPTH_SCALE, ROTATION, TIME_OFFSET, TRANSLATION
 from tea_perception.setup_check.mount import Mount
 
 JSON_KEYS = ("translation", "rotation", "time_offset", "sigma")
-_AXES = ("x (right)", "y (down)", "z (forward)")
-_DEGREES = np.degrees(1)
-_ROWS = (
-    *((f"shift along {axis}", 1000, "mm") for axis in _AXES),
-    *((f"turn about {axis}", _DEGREES, "deg") for axis in _AXES),
-    ("time offset", 1000, "ms"),
-    ("error of depth's scale", 100, "%"),
-)
 _MISSING_MOTIONS = (
     "pan the camera left and right by 20 deg or more, and roll it about its line of sight",
     "tilt the camera up and down by 15 deg or more, and roll it about its line of sight",
@@ -66,12 +59,10 @@ def to_text(estimate: Estimate, mount: Mount) -> str:
 
 
 def _table(estimate: Estimate) -> Iterator[str]:
-    values = estimate.fit.errors.copy()
-    values[DEPTH_SCALE] = np.expm1(values[DEPTH_SCALE])
     yield "The true optical frame in the recorded one, the clock and depth, each with one sigma:"
-    for (name, factor, unit), value, sigma in zip(_ROWS, values, estimate.fit.sigma, strict=True):
-        found = f"{value * factor:+8.2f} +- {sigma * factor:.2f} {unit}"
-        yield f"  {name:<24}{'not observed' if np.isnan(sigma) else found}"
+    for name, figure in setup_figures(estimate.fit).items():
+        value, _, rest = figure.partition(" ")
+        yield f"  {name:<24}{figure if figure == NOT_OBSERVED else f'{value:>8} {rest}'}"
     before_mm, after_mm = (1000 * np.median(m) for m in (estimate.before_m, estimate.after_m))
     yield (
         f"Between {len(estimate.seconds)} pairs of views the bush seems to move {before_mm:.1f} mm "
@@ -82,8 +73,8 @@ def _table(estimate: Estimate) -> Iterator[str]:
 def _doubts(estimate: Estimate) -> Iterator[str]:
     sigma = estimate.fit.sigma
     for row in np.flatnonzero(np.isnan(sigma)):
-        yield f"To observe the {_ROWS[row][0]}: {_MISSING_MOTIONS[row]}."
-    if rough := [_ROWS[row][0] for row in np.flatnonzero(sigma > _GOAL_SIGMA)]:
+        yield f"To observe the {NAMES[row]}: {_MISSING_MOTIONS[row]}."
+    if rough := [NAMES[row] for row in np.flatnonzero(sigma > _GOAL_SIGMA)]:
         yield (
             f"Only roughly known: {', '.join(rough)}. Before you rely on that, record for longer, "
             "in still air and with wider turns."

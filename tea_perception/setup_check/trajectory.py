@@ -31,7 +31,7 @@ class Trajectory:
         values = savgol_filter(values, _SMOOTHED_SAMPLES, polyorder=3, axis=0)
         self._spline = CubicSpline(self._seconds, values)
 
-    def at(self, seconds: Floats) -> tuple[Rotation, Floats]:
+    def at(self, seconds: Floats, offset_s: float) -> tuple[Rotation, Floats]:
         """Return N rotations and (N, 3) positions of the optical frame in the target frame."""
-        values = self._spline(seconds.clip(*self._seconds[[0, -1]]))
+        values = self._spline((seconds + offset_s).clip(*self._seconds[[0, -1]]))
         return Rotation.from_quat(values[:, 3:]), values[:, :3]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from tea_perception.core.arrays import Floats
+from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.frames.frame import Frame, Placement
 from tea_perception.frames.pose import Pose
 
@@ -19,9 +19,21 @@ CONTRADICTIONS: dict[str, Mishap] = {
     "stalled odometry": lambda frame, last: replace(frame, target=last.target),
     "half depth": lambda frame, _: replace(frame, depth_m=frame.depth_m / 2),
     "depth aside": lambda frame, _: replace(frame, depth_m=np.roll(frame.depth_m, 20, 1)),
+    "red and blue exchanged": lambda frame, _: replace(frame, rgb=frame.rgb[..., ::-1].copy()),
+    "grey": lambda frame, _: replace(frame, rgb=frame.rgb[..., [1, 1, 1]].copy()),
+    "focal lengths differ": lambda frame, _: replace(
+        frame, camera=replace(frame.camera, fy=0.75 * frame.camera.fx)
+    ),
 }
-_HAND_M = (0.045, 0.07)
+HAND_M, FINGER_M = (0.045, 0.07), (0.035, 0.008)
+"""Half their width and height."""
 _SKIN_RGB = (205, 150, 125)
+
+
+def mounted_wrong(frame: Frame, error: Pose) -> Frame:
+    """Return the frame as tf places it, if `error` is the true optical frame in tf's."""
+    placement = frame.output
+    return replace(frame, target=Placement(placement.frame_id, placement.pose @ error.inverse()))
 
 
 def slipped(frame: Frame, by_m: Floats) -> Frame:
@@ -32,12 +44,31 @@ def slipped(frame: Frame, by_m: Floats) -> Frame:
     )
 
 
-def with_hand(frame: Frame, position: Floats, gap_m: float = 0.03) -> Frame:
+def with_hand(
+    frame: Frame,
+    position: Floats,
+    gap_m: float = 0.03,
+    size_m: tuple[float, float] = HAND_M,
+    *,
+    measured: bool = True,
+) -> Frame:
     """Return the frame with something like a hand this far before a point of the target frame."""
     point = frame.output.pose.inverse().apply(position)
     depth, over = point[2] - gap_m, np.zeros(frame.depth_m.shape, np.uint8)
     centre = frame.camera.project(point).astype(int).tolist()
-    cv2.ellipse(over, centre, [int(m * frame.camera.fx / depth) for m in _HAND_M], 0, 0, 360, 1, -1)
+    cv2.ellipse(over, centre, [int(m * frame.camera.fx / depth) for m in size_m], 0, 0, 360, 1, -1)
     rgb, depth_m = frame.rgb.copy(), frame.depth_m.copy()
-    rgb[over > 0], depth_m[over > 0] = _SKIN_RGB, depth
+    rgb[over > 0], depth_m[over > 0] = _SKIN_RGB, depth * measured
     return replace(frame, rgb=rgb, depth_m=depth_m)
+
+
+def with_tool(
+    frame: Frame, share: float, depth_m: float = 0.12, tint: tuple[float, ...] = (1, 1, 1)
+) -> Frame:
+    """Return the frame with a patterned tool that has come in from the left, over that share."""
+    height, width = frame.depth_m.shape
+    grain = np.random.default_rng(0).integers(40, 200, (45, 80, 1)) * np.array(tint)
+    pattern: Pixels = cv2.resize(grain.astype(np.uint8), (width, height))
+    rgb, depth, edge = frame.rgb.copy(), frame.depth_m.copy(), round(share * width)
+    rgb[:, :edge], depth[:, :edge] = pattern[:, width - edge :], depth_m
+    return replace(frame, rgb=rgb, depth_m=depth)

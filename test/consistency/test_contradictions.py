@@ -1,7 +1,8 @@
 """A recorded row and the shipped model, while camera, odometry or scene go wrong."""
 
+import re
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pytest
@@ -12,7 +13,14 @@ from support.recordings import PLAIN_ROW, write_folder
 from tea_perception import Camera, Frame, Pipeline, Placement, Pose, Settings, open_source
 from tea_perception.consistency.monitor import Monitor
 from tea_perception.shoot_model import ShootModel
-from tea_perception.simulation.mishaps import CONTRADICTIONS, slipped, with_hand
+from tea_perception.simulation.mishaps import (
+    CONTRADICTIONS,
+    FINGER_M,
+    mounted_wrong,
+    slipped,
+    with_hand,
+    with_tool,
+)
 from tea_perception.simulation.truth import Truth
 from tea_perception.sources.looping import back_and_forth
 
@@ -23,6 +31,9 @@ WORDS = {
     "stalled odometry": "fixed to the ground",
     "half depth": "depth's scale is wrong",
     "depth aside": "depth lies 20 px beside",
+    "red and blue exchanged": "red and blue seem exchanged",
+    "grey": "the colour image is grey",
+    "focal lengths differ": "fy is 0.75 times fx",
 }
 
 
@@ -122,10 +133,89 @@ def test_picks_ids_and_feedback_follow_a_slip_of_the_odometry(robot, frames, yaw
     assert len(after.picks) < len(before)
 
 
-def test_a_hand_withdraws_the_pick_behind_it_and_is_no_contradiction(robot, frames):
-    first = robot.feed(frames[:4])[-1].picks[0]
-    (after,) = robot.feed([with_hand(frames[3], first.position)])
-    assert after.picks and first.id not in {pick.id for pick in after.picks}
+def test_a_hand_or_a_finger_withdraws_its_pick_and_is_no_contradiction(robot, frames):
+    picks = robot.feed(frames[:4])[-1].picks
+    forms = {}, {"measured": False}, {"gap_m": 0.008, "size_m": FINGER_M}
+    for pick, form in zip(picks, forms, strict=False):
+        during, after = robot.feed([with_hand(frames[3], pick.position, **form), frames[3]])
+        assert during.picks and pick.id not in {each.id for each in during.picks}
+        assert pick.id in {each.id for each in after.picks}
+
+
+def watched(frames):
+    """Return the check after those frames at 10 Hz, and the shifts that it asked for."""
+    monitor, shifts = Monitor(), []
+    for index, frame in enumerate(frames):
+        shifts.append(monitor.update(replace(frame, stamp_ns=index * 10**8), SETTINGS))
+    return monitor, [shift for shift in shifts if shift]
+
+
+@pytest.mark.parametrize("tint", [(1, 1, 1), (0.6, 1, 0.3)], ids=["grey", "green"])
+def test_neither_jaws_nor_an_arm_that_moves_pass_for_the_bush(frames, tint):
+    jaws = [with_tool(frame, 0.4, tint=tint) for frame in frames[:10]]
+    arm = [with_tool(frames[0], 0.4 + 0.05 * (n // 2), 0.15, tint) for n in range(6)]
+    for monitor, shifts in map(watched, (jaws, arm)):
+        assert not shifts and not monitor.fault and monitor.motion.residual_m < 0.003
+
+
+def test_a_camera_that_freezes_while_the_robot_creeps_is_found_out(frames):
+    creeping = [slipped(frames[5], np.array([0.0003 * n, 0, 0])) for n in range(50)]
+    assert "frozen" in str(watched(frames[:6] + creeping)[0].fault)
+
+
+def test_a_slip_while_the_camera_is_blind_is_followed_at_first_sight(frames):
+    dark = replace(frames[5], rgb=frames[5].rgb * 0, depth_m=frames[5].depth_m * 0)
+    slip = np.array([0.012, -0.016, 0])
+    monitor, (shift,) = watched([*frames[:6], *[dark] * 20, slipped(frames[6], slip)])
+    bush = frames[6].target.pose.apply(np.array([0, 0, 0.3]))
+    assert monitor.suspicious and not monitor.fault
+    np.testing.assert_allclose(shift.apply(bush) - bush, slip, atol=0.0015)
+
+
+def test_colour_that_is_a_frame_older_than_depth_is_named(frames):
+    late = [replace(new, rgb=old.rgb) for old, new in pairwise(frames[:7])]
+    assert "synchronise" in str(watched(late)[0].fault)
+
+
+def numbers_in(fault):
+    return [float(word) for word in re.findall(r"-?\d+\.\d+", str(fault))]
+
+
+def test_a_turned_mount_empties_the_list_and_its_message_gives_the_turn(robot, frames):
+    error = Pose(Rotation.from_euler("y", 3, degrees=True).as_matrix(), np.zeros(3))
+    turned = [mounted_wrong(frame, error) for frame in frames[:12]]
+    first, *_, last = robot.feed(turned + turned[-1:] * 8)
+    assert np.isnan(first.checks.setup.sigma).all()
+    assert not last.picks and "hand-eye" in str(last.checks.fault)
+    assert numbers_in(last.checks.fault) == pytest.approx([0, 0, 0, 0, 3, 0], abs=0.5)
+    # A camera that only slides cannot show where it is on the robot.
+    assert np.isnan(last.checks.setup.sigma[:3]).all()
+
+
+def test_late_stamps_show_when_the_camera_turns_back(frames):
+    fault = watched(replace(a, target=b.target) for a, b in pairwise(frames[:22]))[0].fault
+    assert "time_offset" in str(fault) and numbers_in(fault) == pytest.approx([-0.1], abs=0.01)
+
+
+def test_depth_that_is_a_tenth_too_far_is_measured(frames):
+    fault = watched(replace(f, depth_m=1.1 * f.depth_m) for f in frames[:12])[0].fault
+    assert "depth's scale" in str(fault) and numbers_in(fault) == pytest.approx([1.1], abs=0.02)
+
+
+def test_depth_along_the_ray_or_a_wrong_focal_length_is_named(frames):
+    camera = frames[0].camera
+    ranges = np.linalg.norm(camera.rays(camera.pixel_grid()), axis=-1).astype(np.float32)
+    longer = replace(camera, fx=1.12 * camera.fx, fy=1.12 * camera.fy)
+    along_ray = watched(replace(f, depth_m=f.depth_m * ranges) for f in frames[:12])[0]
+    assert "along z" in str(along_ray.fault)
+    assert "focal length" in str(watched(replace(f, camera=longer) for f in frames[:12])[0].fault)
+
+
+def test_a_slip_on_a_steady_pass_is_no_error_of_the_set_up(frames):
+    slip = np.array([0.015, 0, 0])
+    monitor, shifts = watched(frames[:5] + [slipped(frame, slip) for frame in frames[5:]])
+    assert len(shifts) == 1 and not monitor.fault
+    assert abs(monitor.setup.fit.errors[6]) < 0.005
 
 
 def test_sound_input_raises_no_alarm_with_pose_noise_or_at_a_standstill(robot, frames):

@@ -139,7 +139,7 @@ def test_time_offset_places_each_frame_where_it_was_exposed(slide, tmp_path, lat
 def test_the_noise_of_slow_poses_never_passes_for_starts_and_stops():
     rng, seconds = np.random.default_rng(0), np.arange(20) / 10
     slid = Pose(np.eye(3), np.array([-0.048, 0, 0]))
-    matches = [Match((s, s + 0.4), slid, np.array([0, 0, 0.3])) for s in seconds[:-4:2]]
+    matches = [Match((s, s + 0.4), slid, np.array([0, 0, 0.3]), 0.0) for s in seconds[:-4:2]]
     for _ in range(15):
         positions = np.outer(seconds, (0.12, 0, 0)) + 0.004 * rng.normal(size=(20, 3))
         path = Trajectory(seconds, [Pose(np.eye(3), position) for position in positions])

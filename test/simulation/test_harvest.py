@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
 
 pytest.importorskip("embreex")
 
@@ -131,7 +132,7 @@ def test_a_harvest_ends_by_itself_and_its_looks_add_picks_and_bring_misses_back(
 def checked_harvest(scene, seed):
     camera = scene.sensor.camera
     row = Row(scene, Robot(missed_cuts=0.3), lambda bush: OracleCamera(bush, camera, seed))
-    plan = Plan(max_views=40)
+    plan = Plan(max_views=40, setup_views=0)
     settings = Settings(reach_min=(-0.07, -0.1, 0), reach_max=(0.07, 0.12, 2))
     pipeline = parked_pipeline(settings, scene.scenario, plan, ORACLE)
     listed = []
@@ -151,9 +152,27 @@ def checked_harvest(scene, seed):
     return verdicts
 
 
+@pytest.mark.parametrize(
+    "robot", [Robot(mount_turn=3), Robot(mount_shift=0.015)], ids=["3°", "15 mm"]
+)
+def test_a_wrong_mount_is_measured_before_the_first_cut_and_nothing_is_cut(robot):
+    scene = Scene(Scenario(200, frames=1))
+    scene.sensor = replace(scene.sensor, camera=pinhole(640, 360, 326.5))
+    row = Row(scene, robot, lambda bush: OracleCamera(bush, scene.sensor.camera))
+    pipeline = parked_pipeline(Settings(), scene.scenario, Plan(), ORACLE)
+    ((_, result),) = harvesting(row, pipeline, Plan())
+    assert row.views <= 8 and not row.strokes and "hand-eye" in str(result.checks.fault)
+    errors, truth = result.checks.setup.errors, row.mount_error
+    np.testing.assert_allclose(errors[:3], truth.translation, atol=0.0015)
+    np.testing.assert_allclose(
+        errors[3:6], Rotation.from_matrix(truth.rotation).as_rotvec(), atol=0.005
+    )
+
+
 def test_the_command_writes_cuts_that_score_reads_back(tmp_path, capsys):
     (tmp_path / "bold.yaml").write_text("min_good_cut: 0.1\nconfirm_frames: 1\nthreads: 1")
     flags = "--seed", 200, "--frames", 1, "--max-views", 1, "--arm-error", 0.001, "--wind", 0.002
+    flags += "--setup-views", 0
     out, more = tmp_path / "out", ("--params", tmp_path / "bold.yaml", "--draw", tmp_path / "views")
     run("harvest", out, *flags, *more, "--json", tmp_path / "views.jsonl")
     said = capsys.readouterr().out

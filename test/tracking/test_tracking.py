@@ -105,8 +105,8 @@ def test_a_shoot_is_gone_only_where_depth_shows_free_space():
     frame.depth_m[:, :260] = 0
     frame.depth_m[:, 400:] = 0.15
     result = pipe.process(frame)
-    assert ids(result) == ids(before)[::2]
-    assert result.withheld == {"gone": 1}
+    assert ids(result) == ids(before)[2:]
+    assert result.withheld == {"gone": 1, "blind": 1}
 
 
 def test_a_blind_camera_offers_nothing_and_forgets_nothing():

@@ -27,6 +27,7 @@ from tea_perception.ros.picking.outputs import Outputs
 from tea_perception.ros.picking.summary import summary
 from tea_perception.ros.replay.link import Follower
 from tea_perception.settings import Settings
+from tea_perception.setup_check.figures import setup_figures
 from tea_perception.streams.calibrations import for_images, reading_of
 from tea_perception.streams.feed import Feed
 from tea_perception.streams.intake import Intake
@@ -187,6 +188,7 @@ class Watch:
             "candidates": len(result.candidates),
             **{f"withheld: {reason}": count for reason, count in result.withheld.items()},
             **figures(result.checks),
+            **{f"set-up: {name}": v for name, v in setup_figures(result.checks.setup).items()},
             **times,
         }
         if result.checks.fault:

@@ -13,6 +13,7 @@ from tea_perception.output.records import Record, pick_entry
 from tea_perception.pipeline import Pipeline
 from tea_perception.result import Result
 from tea_perception.settings import Settings
+from tea_perception.setup_check.turns import setup_views
 from tea_perception.simulation.harvest.options import Plan
 from tea_perception.simulation.plant.canopy import ROW_WIDTH_M, table_height
 from tea_perception.simulation.viewpoint import PITCH_RANGE_RAD, looking_at
@@ -36,12 +37,20 @@ class Arm(Protocol):
 
 
 def harvest(arm: Arm, pipeline: Pipeline, plan: Plan, seed: int) -> Iterator[tuple[Frame, Result]]:
-    """Survey, then cut each list whole and take the next view. Yield what each list came from."""
+    """Survey and show the mount, then cut each list whole and take the next view.
+
+    Yield what each list came from.
+    """
     rng, settings = np.random.default_rng([seed, 7]), pipeline.settings
     for frame in arm.survey():
         pipeline.process(frame)
     frame, result = _halt(arm, pipeline)
     home, at_home = frame.output.pose, True
+    if turns := setup_views(home)[: plan.setup_views]:
+        for view in [*turns, home]:
+            arm.wait(MOVE_S)
+            arm.move(view)
+            frame, result = _halt(arm, pipeline)
     for views in range(plan.max_views + 1):
         yield frame, result
         for pick in result.picks:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from tea_perception.core.arrays import Floats, Pixels, unit
 from tea_perception.frames.frame import NS, Frame
@@ -15,6 +16,7 @@ from tea_perception.simulation.harvest.bush import Bush, Landing
 from tea_perception.simulation.harvest.embree_camera import EmbreeCamera
 from tea_perception.simulation.harvest.gazebo_camera import GazeboCamera
 from tea_perception.simulation.harvest.options import Robot
+from tea_perception.simulation.mishaps import mounted_wrong
 from tea_perception.simulation.scene import FRAME_NS, Scene
 from tea_perception.simulation.truth import Truth
 
@@ -52,6 +54,8 @@ class Row:
         self.views = 0
         """How often the camera has been moved since the survey."""
         self._frames, self._rng = 0, np.random.default_rng([scene.scenario.seed, 6])
+        self.mount_error = _drawn_error(robot, scene.scenario.seed)
+        """The true optical frame in the one that the robot reports."""
         self._picture: tuple[Pixels, Floats] | None = None
         self._renderer = (renderer or self._named_renderer)(self.bush)
 
@@ -71,7 +75,8 @@ class Row:
         if self._picture is None or self.scene.scenario.wind:
             self._picture = self.photograph(self.pose)
         self._frames += 1
-        return self.scene.measured(self._frames - 1, self.pose, self.now_ns, *self._picture)
+        frame = self.scene.measured(self._frames - 1, self.pose, self.now_ns, *self._picture)
+        return mounted_wrong(frame, self.mount_error)
 
     def photograph(self, pose: Pose) -> tuple[Pixels, Floats]:
         return self._renderer.photograph(pose, self.scene.sway_at(self.now_ns))
@@ -80,7 +85,7 @@ class Row:
         self.now_ns += round(seconds * NS)
 
     def move(self, pose: Pose) -> None:
-        self.pose, self._picture = pose, None
+        self.pose, self._picture = pose @ self.mount_error, None
         self.views += 1
 
     def cut(self, pick: Record) -> Stroke:
@@ -120,3 +125,9 @@ class Row:
         if self.robot.renderer == "gazebo":
             return GazeboCamera(bush, scene.sensor.camera, self.pose)
         return EmbreeCamera(bush, scene.sensor.camera, scene.scenario.seed)
+
+
+def _drawn_error(robot: Robot, seed: int) -> Pose:
+    axis, direction = unit(np.random.default_rng([seed, 9]).normal(size=(2, 3)))
+    turn = Rotation.from_rotvec(np.radians(robot.mount_turn) * axis)
+    return Pose(turn.as_matrix(), robot.mount_shift * direction)
