@@ -3,6 +3,7 @@
     ./run python tools/soak.py --minutes 20
 
 It fails on a crash, a stale or misplaced pick, lost ids, a slow recovery, or memory that grows.
+A run of two minutes or more adds the faults of a set-up, and drives on along the row after each.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -25,8 +27,10 @@ from rclpy.node import Node
 from rclpy.time import Time
 from rosgraph_msgs.msg import Clock
 from scipy.spatial import cKDTree
+from scipy.spatial.transform import Rotation
+from std_msgs.msg import String
 
-from tea_perception import Frame, Settings, open_source
+from tea_perception import Frame, Pose, Settings, open_source
 from tea_perception.core.arrays import Floats, length
 from tea_perception.core.grades import GRADES
 from tea_perception.evaluation.verdicts import Plant
@@ -37,7 +41,16 @@ from tea_perception.ros.common.conversion import from_rosbags
 from tea_perception.ros.harness.isolation import isolate
 from tea_perception.ros.harness.listener import Listener, record_of
 from tea_perception.ros.harness.processes import node_process, resident_mb
-from tea_perception.simulation.mishaps import CONTRADICTIONS, Mishap, slipped, with_hand
+from tea_perception.simulation.mishaps import (
+    CONTRADICTIONS,
+    FINGER_M,
+    WRONG_CAMERAS,
+    Mishap,
+    mounted_wrong,
+    slipped,
+    with_hand,
+    with_tool,
+)
 from tea_perception.simulation.truth import FRAME_ID, Truth
 from tea_perception.sources.looping import back_and_forth
 from tea_perception.streams.encoding import messages_of
@@ -51,7 +64,9 @@ MAX_DETECTION_S = 0.5
 MAX_RECOVERY_S = 2.0
 MAX_GROWTH = 0.05
 MAX_SHORT_RUN_GROWTH = 0.25
-_LONG_RUN_MINUTES = 10
+MAX_MEMORY_MB = 600
+STRETCH_M = 8.0
+_FULL_RUN_MINUTES, _LONG_RUN_MINUTES = 2, 10
 MAX_MEDIAN_ERROR_M = 0.007
 """A list placed with another frame's transform is off by the camera's step, 12 mm."""
 
@@ -61,6 +76,10 @@ Deliver = Callable[[Frame], Frame]
 
 def _as_it_is(frame: Frame) -> Frame:
     return frame
+
+
+def _blind(frame: Frame) -> Frame:
+    return replace(frame, rgb=np.zeros_like(frame.rgb), depth_m=np.zeros_like(frame.depth_m))
 
 
 class Soak:
@@ -78,6 +97,8 @@ class Soak:
         self._stamp_ns, self._halved = 10**6 * NS, False
         self._clock = self._listener.create_publisher(Clock, "/clock", 1)
         self._late_ns, self._slip_m, self._last = 0, np.zeros(3), frames[0]
+        self.driven_m, self._recorded = 0.0, frames[0].output.pose.translation
+        self._picked = self._listener.create_publisher(String, "tea/picked", 100)
         self._usable: dict[int, Floats | None] = {}
         """For each frame that may give picks, the odometry's slip; None while a fault is fresh."""
         self._picks: list[Record] = []
@@ -101,9 +122,6 @@ class Soak:
         def uncalibrate(messages: Messages) -> None:
             messages["color/image"].width //= 2
 
-        def set_back() -> None:
-            self._stamp_ns -= round(self._rng.uniform(2, 300) * NS)
-
         def resize() -> None:
             self._halved = not self._halved
 
@@ -111,48 +129,88 @@ class Soak:
             self._spoil(Messages.clear)
             self._restart_camera()
 
-        def contradict(mishap: Mishap) -> None:
-            last = self._last
-            self._play(MAX_DETECTION_S, deliver=lambda frame: mishap(frame, last), excused=True)
-            self._spoil(len, lambda frame: mishap(frame, last))
-
         def late() -> None:
             self._late_ns = self._rng.choice([5, 3600]) * NS
             self._spoil(len)
             self._late_ns = 0
 
-        def slip() -> None:
-            self._slip_m = np.array([0.015, 0, 0]) - self._slip_m
-
         def step_back(seconds: float) -> None:
             self._stamp_ns -= round((PERIOD_S + seconds) * NS)
 
-        def hand() -> None:
-            def cover(frame: Frame) -> Frame:
-                self._hidden[frame.stamp_ns] = place
-                return with_hand(frame, place)
-
-            place = np.array(self._picks[0]["position"])
-            self._play(FAULT_S / 4, deliver=cover)
-
         return {
             **{
-                name: self._keeping_ids(partial(contradict, m))
+                name: self._keeping_ids(partial(self._contradict, m))
                 for name, m in CONTRADICTIONS.items()
             },
             "late stream": self._keeping_ids(late),
-            "odometry slipped": self._keeping_ids(slip),
+            "odometry slipped": self._keeping_ids(self._slip),
             "frame out of order": self._keeping_ids(partial(step_back, 0.001)),
             "clock corrected": self._keeping_ids(partial(step_back, 0.6)),
-            "hand": hand,
+            "hand": self._hand,
             "lost messages": lambda: self._play(FAULT_S, lose_some, usable=True),
             "short buffers": lambda: self._spoil(cut_short),
             "wrong size": lambda: self._spoil(uncalibrate),
             "stalled transforms": lambda: self._spoil(lambda messages: messages.pop("/tf")),
-            "time set back": set_back,
+            "time set back": self._set_back,
             "new resolution": resize,
             "camera restarted": restart,
         }
+
+    def setup_faults(self) -> dict[str, Callable[[], None]]:
+        def late_colour() -> None:
+            def delayed(frame: Frame, _: Frame) -> Frame:
+                shown.append(frame.rgb)
+                return replace(frame, rgb=shown[0])
+
+            shown = deque([self._last.rgb], maxlen=2)
+            self._contradict(delayed, patience_s=1.0)
+
+        def creep() -> None:
+            def creeping(frame: Frame, last: Frame) -> Frame:
+                seconds = (frame.stamp_ns - last.stamp_ns) / NS
+                crept = slipped(last, np.array([0.005 * seconds, 0, 0]))
+                return replace(crept, stamp_ns=frame.stamp_ns)
+
+            self._contradict(creeping, patience_s=4.0)
+
+        def slip_while_blind() -> None:
+            self._play(0.3, deliver=_blind)
+            self._slip()
+
+        def wrong_mount() -> None:
+            """A restart of time is a reset, as it would be round remounting the camera."""
+            error = Pose(Rotation.from_euler("y", 5, degrees=True).as_matrix(), np.zeros(3))
+            self._set_back()
+            self._contradict(lambda frame, _: mounted_wrong(frame, error), patience_s=5.0)
+            self._set_back()
+
+        def arm() -> None:
+            for share in 0.1, 0.2, 0.3, 0.2:
+                self._play(0.2, deliver=partial(with_tool, share=share))
+
+        return {
+            **{
+                n: self._keeping_ids(partial(self._contradict, m)) for n, m in WRONG_CAMERAS.items()
+            },
+            "late colour": self._keeping_ids(late_colour),
+            "frozen while creeping": self._keeping_ids(creep),
+            "slip while blind": self._keeping_ids(slip_while_blind),
+            "arm in view": self._keeping_ids(arm),
+            "finger": partial(self._hand, gap_m=0.01, size_m=FINGER_M),
+            "hand without depth": partial(self._hand, measured=False),
+            "wrong mount": wrong_mount,
+        }
+
+    def drive_on(self) -> None:
+        """Report the list as picked, and take the camera, covered, to another stretch of row."""
+        for pick in self._picks:
+            self._picked.publish(String(data=pick["id"]))
+        self.driven_m += STRETCH_M
+        left = self._recorded
+        self._play(0.3, deliver=_blind)
+        # The same picture in another place would be a slip of the odometry.
+        while length(next(self._frames).output.pose.translation - left) < 0.055:
+            pass
 
     def recover(self, patience_s: float) -> None:
         started, first_ns = time.monotonic(), self._stamp_ns
@@ -172,6 +230,25 @@ class Soak:
 
         return checked
 
+    def _set_back(self) -> None:
+        self._stamp_ns -= round(self._rng.uniform(2, 300) * NS)
+
+    def _contradict(self, mishap: Mishap, patience_s: float = MAX_DETECTION_S) -> None:
+        last = self._last
+        self._play(patience_s, deliver=lambda frame: mishap(frame, last), excused=True)
+        self._spoil(len, lambda frame: mishap(frame, last))
+
+    def _slip(self) -> None:
+        self._slip_m = np.array([0.015, 0, 0]) - self._slip_m
+
+    def _hand(self, **form: Any) -> None:
+        def cover(frame: Frame) -> Frame:
+            self._hidden[frame.stamp_ns] = place
+            return with_hand(frame, place, **form)
+
+        place = np.array(self._picks[0]["position"])
+        self._play(FAULT_S / 4, deliver=cover)
+
     def _spoil(self, change: Callable[[Messages], object], deliver: Deliver = _as_it_is) -> None:
         self._play(FAULT_S, change, usable=False, deliver=deliver)
         require(self._listed_ns is None, f"picks still stand after {FAULT_S} s of unusable input")
@@ -188,12 +265,14 @@ class Soak:
             due = time.monotonic() + PERIOD_S
             self._stamp_ns += round(PERIOD_S * NS)
             frame = replace(next(self._frames), stamp_ns=self._stamp_ns)
-            self._last = slipped(halved(frame) if self._halved else frame, self._slip_m)
+            self._recorded = frame.output.pose.translation
+            offset_m = self._slip_m + np.array([self.driven_m, 0, 0])
+            self._last = slipped(halved(frame) if self._halved else frame, offset_m)
             pairs = messages_of(deliver(self._last))
             messages = {topic: from_rosbags(m) for topic, m in pairs}
             change(messages)
             if usable and {"color/image", "depth/image"} <= messages.keys():
-                self._usable[self._stamp_ns] = None if excused else self._slip_m
+                self._usable[self._stamp_ns] = None if excused else offset_m
             self._clock.publish(
                 Clock(clock=Time(nanoseconds=self._stamp_ns + self._late_ns).to_msg())
             )
@@ -257,20 +336,25 @@ def main() -> None:
     namespace, rng = f"/soak_{secrets.token_hex(4)}", random.Random(0)
     soak, memory_mb = Soak(namespace, rng), list[float]()
     is_long, rounds = arguments.minutes >= _LONG_RUN_MINUTES, 0
+    is_full = arguments.minutes >= _FULL_RUN_MINUTES
     parameters = {"target_frame": FRAME_ID, "intake": arguments.intake, "use_sim_time": True}
     with node_process("picking_node", namespace, parameters) as node:
         soak.recover(patience_s=60)
         soak.slowest_recovery_s, end = 0.0, time.monotonic() + 60 * arguments.minutes
         # The first round, which meets every fault once, is the warm-up.
         while not memory_mb or time.monotonic() < end:
-            faults = list(soak.faults().items())
+            faults = list((soak.faults() | (soak.setup_faults() if is_full else {})).items())
             readings, rounds = [], rounds + 1
             for name, fault in rng.sample(faults, len(faults)):
                 print(name, end="; ", flush=True)
                 fault()
                 require(node.poll() is None, "the node crashed")
                 soak.recover(MAX_RECOVERY_S)
+                if is_full:
+                    soak.drive_on()
+                    soak.recover(MAX_RECOVERY_S)
                 readings.append(resident_mb(node.pid, "RssAnon"))
+                require(readings[-1] < MAX_MEMORY_MB, f"the node takes {readings[-1]:.0f} MB")
             # A short run has too few rounds to compare, so it compares single readings.
             memory_mb += [float(np.median(readings))] if is_long else readings
             print(f"{memory_mb[-1]:.0f} MB", flush=True)
@@ -281,8 +365,9 @@ def main() -> None:
     growth = min(memory_mb[-third:]) / min(memory_mb[1 : third + 1]) - 1
     allowed = MAX_GROWTH if is_long else MAX_SHORT_RUN_GROWTH
     print(
-        f"{rounds * len(faults)} faults, {soak.lists} lists; slowest recovery "
-        f"{soak.slowest_recovery_s:.2f} s; own memory {memory_mb[-1]:.0f} MB, {growth:+.1%}"
+        f"{rounds * len(faults)} faults, {soak.lists} lists, {soak.driven_m:.0f} m; "
+        f"slowest recovery {soak.slowest_recovery_s:.2f} s; "
+        f"own memory {memory_mb[-1]:.0f} MB, {growth:+.1%}"
     )
     require(growth < allowed, "memory grew")
 

@@ -50,11 +50,13 @@ def _lag_px(glimpse: Glimpse, of_depth: Floats, of_colour: Floats, velocity: Flo
     y, x = (each[:: 1 + len(each) // _MOST_EDGES] for each in np.nonzero(abs(of_depth) > 0.3))
     # An edge belongs to the nearer of its two sides.
     near_m = cv2.erode(np.fmin(glimpse.depth_m, np.float32(1e3)), np.ones((3, 3)))[y, x]
-    pixels = np.column_stack([x, y])
-    moved = glimpse.camera.deproject(pixels, near_m) + _LAGS_S[:, None, None] * velocity
+    pixels = np.column_stack([x, y]).astype(float)
+    moved = (
+        glimpse.camera.deproject(pixels, near_m.astype(float)) + _LAGS_S[:, None, None] * velocity
+    )
     moved_xy = glimpse.camera.project(moved).astype(np.float32)
     found = cv2.remap(of_colour, moved_xy[..., 0].copy(), moved_xy[..., 1].copy(), cv2.INTER_LINEAR)
-    score = unit(found) @ unit(of_depth[y, x])
+    score = unit(found.astype(float)) @ unit(of_depth[y, x])
     if score[best := score.argmax()] < max(_MIN_LAG_SCORE, _MIN_GAIN * score[len(score) // 2]):
         return 0.0
     return float(np.median(length(moved_xy[best] - pixels)))

@@ -11,7 +11,8 @@ from tea_perception.core.arrays import Pixels
 from tea_perception.frames.frame import NS, Frame
 
 _SAMPLES_XY = (80, 45)
-_MAX_GREY_CHROMA, _MIN_CONTRAST = 2, 10
+_GREY_SHARE = 0.9
+_MAX_GREY_CHROMA, _MIN_CONTRAST = 4, 10
 """In levels. A covered or dark camera has no contrast: it is blind, not grey."""
 _SUSPECT_SHARE, _SURE_SHARE, _OVER_YELLOW_GREEN = 0.01, 0.15, 5
 """Of the image that is vividly blue-green. Mature leaves under a blue sky reach a tenth."""
@@ -27,10 +28,11 @@ class ColourCheck:
         self._count, self._next_trial_ns = count, 0
 
     def update(self, frame: Frame) -> None:
-        red, green, blue = _channels(frame.rgb)
-        if max(np.abs(green - red).max(), np.abs(green - blue).max()) <= _MAX_GREY_CHROMA:
-            shows = green.std() > _MIN_CONTRAST
-            self.fault = Fault(Cause.GREY, (), frame.stamp_ns) if shows else None
+        red, green, blue = channels = _channels(frame.rgb)
+        # A grey image that was taken for a Bayer mosaic has coloured fringes.
+        is_grey = np.mean(np.ptp(channels, axis=0) <= _MAX_GREY_CHROMA) > _GREY_SHARE
+        if is_grey and np.ptp(np.quantile(green, (0.25, 0.75))) > _MIN_CONTRAST:
+            self.fault = Fault(Cause.GREY, (), frame.stamp_ns)
             return
         leaf = (green >= 0.9 * np.maximum(red, blue)) & (green > 25)
         bluish, yellowish = (np.mean(leaf & (by > green / 4)) for by in (blue - red, red - blue))

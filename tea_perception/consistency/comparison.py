@@ -35,8 +35,6 @@ class Comparison:
     """The size of the bush now, over its size then."""
     is_along_rays: bool
     """Whether the two agree only if depth is taken as the distance from the lens, not as z."""
-    seconds: float
-    """When the old view was taken."""
 
     @cached_property
     def residual(self) -> Floats:
@@ -108,19 +106,18 @@ def compare(
         rays=unit(after) @ new.pose.rotation.T,
         depth_ratio=ratio,
         is_along_rays=_is_along_rays(points, after, new.pose.inverse() @ old_pose),
-        seconds=old.seconds,
     )
 
 
 def _is_along_rays(before: Floats, after: Floats, motion: Pose) -> bool:
     as_z, as_range = (
-        np.median(length(motion.apply(old) - new))
+        float(np.median(length(motion.apply(old) - new)))
         for old, new in (
             (before, after),
             (unit(before) * before[:, 2:], unit(after) * after[:, 2:]),
         )
     )
-    return bool(as_z > max(_MAX_NOISE_M, _GAIN_AS_RANGE * as_range))
+    return as_z > max(_MAX_NOISE_M, _GAIN_AS_RANGE * as_range)
 
 
 def _spans_m(points: Floats) -> Floats:

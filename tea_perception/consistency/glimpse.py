@@ -53,7 +53,7 @@ class Glimpse:
         if camera.distortion:
             camera, _, source_xy = pinhole_for(camera, _LONG_SIDE_PX)
             rgb = cv2.remap(rgb, *source_xy, cv2.INTER_LINEAR)
-            depth = cv2.remap(depth, *source_xy, cv2.INTER_NEAREST, borderValue=(np.nan,))
+            depth[:] = cv2.remap(depth, *source_xy, cv2.INTER_NEAREST, borderValue=(np.nan,))
         grey = cv2.equalizeHist(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY))
         return cls(rgb, grey, depth, camera, frame.output.pose, frame.stamp_ns, step)
 

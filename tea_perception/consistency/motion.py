@@ -35,6 +35,14 @@ class _Step(NamedTuple):
     scatter_m: float
 
 
+class _Agreement(NamedTuple):
+    """The last moment at which nothing was found wrong."""
+
+    stamp_ns: int
+    pose: Pose
+    residual: Floats = np.zeros(3)
+
+
 class _Slip(NamedTuple):
     stamp_ns: int
     found: Comparison
@@ -51,10 +59,9 @@ class MotionCheck:
         self._references, self._steps = References(), deque[_Step](maxlen=20)
         self._last: Comparison | None = None
         """None if the references have since been made to agree."""
-        self._agreed: Comparison | None = None
-        """The last that found nothing wrong."""
+        self._agreed = _Agreement(0, Pose.identity())
         self._slip: _Slip | None = None
-        self._agreed_ns = self._disagreed_ns = self._patience_ns = 0
+        self._disagreed_ns = self._patience_ns = 0
         self._frozen_ns = 0
         """Since when the colour image has been the same."""
 
@@ -67,14 +74,15 @@ class MotionCheck:
         """
         now_ns, was_stepped, self.stepped = new.stamp_ns, self.stepped, False
         self._frozen_ns = self._frozen_ns if repeated else now_ns
+        found = self._references.compare(new, depth_noise_m)
+        self.residual_m = found.moved_m if found else None
         if self._is(Cause.FROZEN_CAMERA):
             if repeated:
                 return None
             self.fault = self._last = None
-        found = self._references.compare(new, depth_noise_m)
-        self.residual_m = found.moved_m if found else None
+            self._agreed = _Agreement(now_ns, new.pose)
         if found is None:
-            self._agreed_ns, self._last = now_ns, None
+            self._agreed, self._last = _Agreement(now_ns, new.pose), None
             return None
         if not 1 / _DEPTH_JUMP < found.depth_ratio < _DEPTH_JUMP:
             # Depth has gone wrong, or right again.
@@ -111,22 +119,20 @@ class MotionCheck:
         if self.stepped or excess_m > _DRIFT_M + _DRIFT_SHARE * found.travel_m + noise_m:
             return self._raise(new, found)
         if agrees:
-            self._agreed, self._agreed_ns = found, now_ns
+            # A slip after which all is well was not the start of a fault.
+            self._agreed, self._slip = _Agreement(now_ns, new.pose, found.residual), None
             self._keep_if_due(new)
         return None
 
     def _raise(self, new: Glimpse, found: Comparison) -> Pose | None:
         """What passed for a slip just before was the start of this."""
         slip, self._slip = self._slip, None
-        since_ns = min(self._agreed_ns + 1, slip.stamp_ns if slip else new.stamp_ns)
         self.slips -= bool(slip)
-        residual = found.residual + (slip.found.residual if slip else 0)
-        by_sight = found.travel - found.residual
-        # The way that both agree on, from the kept view to the fault's start, says nothing of it.
-        if self._agreed and self._agreed.seconds == found.seconds:
-            by_sight = by_sight - (self._agreed.travel - self._agreed.residual)
-            residual = residual - self._agreed.residual
-        self.fault = _explain(residual, by_sight, self._frozen_ns <= since_ns, since_ns)
+        since_ns, agreed = self._agreed.stamp_ns + 1, self._agreed
+        residual = found.residual + (slip.found.residual if slip else 0) - agreed.residual
+        bush = new.pose.inverse().apply(np.median(found.after, 0))
+        by_tf = new.pose.apply(bush) - agreed.pose.apply(bush)
+        self.fault = _explain(residual, by_tf, self._frozen_ns <= since_ns, since_ns)
         self._disagreed_ns = new.stamp_ns
         self._patience_ns = min(new.stamp_ns - since_ns, _MOST_PATIENCE_NS)
         if not self._is(Cause.FROZEN_CAMERA, Cause.DEPTH_SCALE):
@@ -147,7 +153,7 @@ class MotionCheck:
         else:
             patient = new.stamp_ns - self._disagreed_ns >= max(self._patience_ns, _SETTLING_NS)
             if patient and (found.travel_m >= _PROOF_M or not of_scale):
-                self.fault, self._agreed_ns = None, new.stamp_ns
+                self.fault, self._agreed = None, _Agreement(new.stamp_ns, new.pose, found.residual)
             self._keep_if_due(new)
         return None
 
@@ -160,12 +166,12 @@ class MotionCheck:
 
     def _keep_if_due(self, new: Glimpse) -> None:
         if self._references.is_due() and self._references.keep(new):
-            self._last = None
+            self._agreed, self._last = self._agreed._replace(residual=np.zeros(3)), None
 
     def _start_from(self, new: Glimpse) -> None:
         self._references, self._last = References(), None
         self._references.keep(new)
-        self._agreed_ns = self._disagreed_ns = new.stamp_ns
+        self._agreed, self._disagreed_ns = _Agreement(new.stamp_ns, new.pose), new.stamp_ns
 
     def _is(self, *causes: Cause) -> bool:
         return self.fault is not None and self.fault.cause in causes
@@ -181,9 +187,9 @@ class MotionCheck:
         return max(float(np.median(changes)), 3 * pose_noise_m)
 
 
-def _explain(residual: Floats, by_sight: Floats, frozen: bool, since_ns: int) -> Fault:
+def _explain(residual: Floats, by_tf: Floats, frozen: bool, since_ns: int) -> Fault:
     """Name the likeliest cause, from the camera's travel by tf and by what it saw."""
-    by_tf = by_sight + residual
+    by_sight = by_tf - residual
     tf_m, sight_m, off_m = (float(length(each)) for each in (by_tf, by_sight, residual))
     if frozen:
         return Fault(Cause.FROZEN_CAMERA, 1000 * off_m, since_ns)

@@ -38,11 +38,6 @@ class Fit:
     def unobserved(cls, start: Floats = NO_ERRORS) -> "Fit":
         return cls(start, np.full(UNKNOWNS, np.nan), np.zeros((UNKNOWNS, UNKNOWNS)))
 
-    @property
-    def shows_mount(self) -> bool:
-        """Whether the camera's position and rotation on the robot are both observed."""
-        return not np.isnan(self.sigma[:TIME_OFFSET]).any()
-
 
 def fit(problem: Problem, start: Floats, guess: Floats) -> Fit:
     """Solve from `guess`, and leave `start` alone in each direction that the motion hides."""

@@ -16,7 +16,7 @@ TRANSLATION, ROTATION, TIME_OFFSET, DEPTH_SCALE = slice(0, 3), slice(3, 6), 6, 7
 """The true optical frame in the recorded one, in metres and as a rotation vector; seconds to add
 to the images' stamps; and the logarithm of measured depth over true depth."""
 UNKNOWNS = 8
-NO_ERRORS = np.zeros(UNKNOWNS)
+NO_ERRORS: Floats = np.zeros(UNKNOWNS)
 _STEP = 1e-5
 
 

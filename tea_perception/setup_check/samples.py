@@ -14,6 +14,8 @@ from tea_perception.setup_check.views import View
 
 _WINDOW_S = 0.21
 """A frame's speed is that of the frames so long before and after it."""
+_SLOWEST_S = 0.45
+"""Or of its two neighbours, if they are no further off than this."""
 _LEVER_M = 0.15
 """From a turn to the distance that counts as much."""
 _HALT_M = 0.01
@@ -81,6 +83,9 @@ class Sampler:
         near = [each for each in self._frames if abs(each.seconds - frame.seconds) < _WINDOW_S]
         if not near:
             return None
+        earlier = [f for f in self._frames if 0 < frame.seconds - f.seconds < _SLOWEST_S]
+        later = [f for f in self._frames if 0 < f.seconds - frame.seconds < _SLOWEST_S]
+        near = sorted([*earlier[-1:], *near, *later[:1]], key=lambda each: each.seconds)
         before, after = (_step(frame.pose, each.pose) for each in (near[0], near[-1]))
         before_s, after_s = (each.seconds - frame.seconds for each in (near[0], near[-1]))
         if max(_size_m(before), _size_m(after)) < _HALT_M:

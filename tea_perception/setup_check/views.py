@@ -41,7 +41,7 @@ class View:
         grey = cv2.remap(grey, *source_xy, cv2.INTER_LINEAR)
         depth_m = cv2.remap(frame.depth_m.astype(np.float32), *source_xy, cv2.INTER_NEAREST)
         known = (depth_m > depth_range_m[0]) & (depth_m < depth_range_m[1])
-        points = find_corners(grey, depth_m, known, camera, CornerSearch())
+        points = find_corners(grey, np.asarray(depth_m, np.float32), known, camera, CornerSearch())
         return cls(grey, camera, points, seconds)
 
 

@@ -19,6 +19,8 @@ CONTRADICTIONS: dict[str, Mishap] = {
     "stalled odometry": lambda frame, last: replace(frame, target=last.target),
     "half depth": lambda frame, _: replace(frame, depth_m=frame.depth_m / 2),
     "depth aside": lambda frame, _: replace(frame, depth_m=np.roll(frame.depth_m, 20, 1)),
+}
+WRONG_CAMERAS: dict[str, Mishap] = {
     "red and blue exchanged": lambda frame, _: replace(frame, rgb=frame.rgb[..., ::-1].copy()),
     "grey": lambda frame, _: replace(frame, rgb=frame.rgb[..., [1, 1, 1]].copy()),
     "focal lengths differ": lambda frame, _: replace(

@@ -16,6 +16,7 @@ from tea_perception.shoot_model import ShootModel
 from tea_perception.simulation.mishaps import (
     CONTRADICTIONS,
     FINGER_M,
+    WRONG_CAMERAS,
     mounted_wrong,
     slipped,
     with_hand,
@@ -140,6 +141,19 @@ def test_a_hand_or_a_finger_withdraws_its_pick_and_is_no_contradiction(robot, fr
         during, after = robot.feed([with_hand(frames[3], pick.position, **form), frames[3]])
         assert during.picks and pick.id not in {each.id for each in during.picks}
         assert pick.id in {each.id for each in after.picks}
+
+
+@pytest.mark.parametrize("name", WRONG_CAMERAS)
+def test_a_camera_that_is_not_as_described_is_named_at_once(robot, frames, name):
+    wrong, right = robot.feed([WRONG_CAMERAS[name](frames[0], frames[0]), frames[0]])
+    assert WORDS[name] in str(wrong.checks.fault) and not right.checks.fault
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["as it is", "exchanged"])
+def test_a_dull_real_bush_is_told_from_one_with_red_and_blue_exchanged(real_data, model, order):
+    (frame,) = open_source(real_data / "tea-rgbd")
+    result = Pipeline(model=model).process(replace(frame, rgb=frame.rgb[..., ::order].copy()))
+    assert ("exchanged" in str(result.checks.fault)) == (order == -1)
 
 
 def watched(frames):

@@ -199,6 +199,7 @@ def test_a_frozen_camera_is_named_in_the_diagnostics(rig, row_frame):
     status = rig.says("the camera is frozen", send)
     assert status.level == ERROR
     assert float(values(status)["motion residual, mm"]) > 20
+    assert values(status)["set-up: shift along x (right)"] == "not observed"
     rig.until(lambda: rig.node.lists and not rig.node.lists[-1].detections, send)
 
 

@@ -47,9 +47,9 @@ def harvest(arm: Arm, pipeline: Pipeline, plan: Plan, seed: int) -> Iterator[tup
     frame, result = _halt(arm, pipeline)
     home, at_home = frame.output.pose, True
     if turns := setup_views(home)[: plan.setup_views]:
-        for view in [*turns, home]:
+        for turn in [*turns, home]:
             arm.wait(MOVE_S)
-            arm.move(view)
+            arm.move(turn)
             frame, result = _halt(arm, pipeline)
     for views in range(plan.max_views + 1):
         yield frame, result
