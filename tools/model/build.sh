@@ -4,7 +4,8 @@
 #     ./run tools/model/build.sh DATA [WORK] [LAST_STAGE]
 #
 # The stages are first, second and export. The first starts from random weights, and trains the
-# teacher. FROM=MODEL takes that model in its place, and does without a teacher.
+# teacher. FROM=MODEL takes that model in its place, and does without a teacher. With it,
+# READER=WIDTH starts a new close reader.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 data=$(realpath "${1:?name the folder of the public data sets}")
@@ -61,7 +62,7 @@ start_rendering() {
   render sensor $(($1 + 20000)) 1 $((IMAGES / 8 + 1)) --sensor d435
   python -c "import skimage" 2>/dev/null || pip install -q scikit-image
   once prepare python "$here/prepare.py" "$data" .
-  render photographs $(($1 + 40000)) 5 $((IMAGES * 7 / 4)) --surfaces surfaces
+  render photographs $(($1 + 40000)) 5 "$IMAGES" --surfaces surfaces
 }
 
 # label FOLDER [teacher | searched]: the two real sets, as links, with their verdicts.
@@ -114,7 +115,8 @@ if [[ ! -f second.safetensors ]]; then
   start_rendering 200000
   if [[ $from ]]; then label taught searched; else label taught teacher; fi
   further=(--from "${from:-first.safetensors}" --minutes "$SECOND_MINUTES" --cooling 0.8 --seed 1)
-  train reader_2 "${further[@]}" "${reader[@]}" "${sets[@]}" --share 5 14 52 29 &
+  train reader_2 "${further[@]}" "${reader[@]}" "${sets[@]}" --share 5 14 52 29 \
+    --reader "${READER:-0}" &
   reading=$!
   train detector_2 "${further[@]}" "${detector[@]}" "${sets[@]}" --share 22 15 36 27
   wait $reading
