@@ -93,11 +93,13 @@ def read_class_folders(folder: Path, split: str, named: Namer) -> list[LabelledI
 
 
 def describe(images: list[LabelledImage], classes: Sequence[str]) -> str:
-    counts = Counter(
-        label.category for image in images for label in image.labels if not label.crowd
-    )
+    labels = [k for i in images for k in i.labels if not k.crowd and (k.boxed or k.share > 0)]
+    counts = Counter(label.category for label in labels if label.graded)
     by_class = ", ".join(f"{counts[index]} of {name}" for index, name in enumerate(classes))
-    empty = sum(not image.labels for image in images)
+    ungraded, false = len(labels) - counts.total(), sum(len(i.false_finds) for i in images)
+    if ungraded or false:
+        by_class += f", {ungraded} without a grade; {false} false finds"
+    empty = sum(not (image.labels or image.false_finds) for image in images)
     return f"{len(images)} images, {empty} without labels; {by_class}"
 
 

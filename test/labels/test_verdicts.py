@@ -5,6 +5,8 @@ import pytest
 from PIL import Image
 
 from tea_perception import InputError
+from tea_perception.core.grades import GRADES
+from tea_perception.labels.data_sets import describe
 from tea_perception.models.model_info import ModelInfo
 from tea_perception.training.plan import Source
 
@@ -33,6 +35,9 @@ def test_what_was_not_judged_is_not_background(tmp_path, caplog):
     assert (shoot.category, shoot.graded, shoot.boxed, doubt.share) == (2, True, False, 0)
     np.testing.assert_array_equal(shoot.keypoints[:4, :2], [ENDS["tip"], *SHOOT["nodes"]])
     assert leaf.ends_xy.tolist() == [LEAF["tip"], LEAF["node"]]
+    assert describe([judged], GRADES).endswith(
+        "0 of 1-1, 1 of 1-2, 0 of 1-3, 0 without a grade; 1 false finds"
+    )
 
 
 def test_a_verdict_without_a_place_covers_the_rest_and_a_grade_may_be_left_out(tmp_path):
