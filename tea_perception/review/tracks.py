@@ -97,9 +97,10 @@ class _Collector:
         across_m = np.sqrt((np.einsum("nii->n", covariance)[:, None] - along).clip(0) / 2)
         error = np.where(sight.clear >= _LEAST_CLEAR, across_m / span_m(ends)[:, None], np.inf)
         threshold = self._pipeline.model.threshold_for(self._pipeline.settings) or SURE_SCORE
-        score = np.sqrt(tracks.found_score / threshold * estimate.best_score / SURE_SCORE)
+        score = np.sqrt(np.minimum(tracks.found_score / threshold, 1) * estimate.score / SURE_SCORE)
         for row in np.flatnonzero(np.isfinite(error).any(1)):
-            chosen = _unlike_views(rays[row], error[row], sight.px_per_m[row])
+            seen_from = unit(np.vstack([tracks.to_last_eye[row], tracks.to_eyes[row]]))
+            chosen = _unlike_views(rays[row], error[row], seen_from)
             sides = tuple(self._side(views[n], estimate.keypoints[row]) for n in chosen)
             grade = int((estimate.shown[row, 1:] > 0.5).sum())
             # One verdict on a track with many sides labels as many pictures.
@@ -118,9 +119,14 @@ class _Collector:
         return Side(self._pictures[view.stamp_ns], xy[:-3], (xy[-3:] - xy[1]).T / _STEP_M)
 
 
-def _unlike_views(rays: Floats, error: Floats, px_per_m: Floats) -> list[int]:
-    """Start from the view in which the track is surest and largest, then go round it."""
-    chosen, usable = [int((error / px_per_m).argmin())], error < _LARGEST_ERROR
+def _unlike_views(rays: Floats, error: Floats, seen_from: Floats) -> list[int]:
+    """Start where the track was last seen from, then go round the sides on which it was read.
+
+    From any other, a leaf that is too near it for depth to tell may hide it.
+    """
+    apart = length(rays[:, None] - seen_from)
+    chosen = [int(np.where(np.isfinite(error), apart[:, 0], np.inf).argmin())]
+    usable = (error < _LARGEST_ERROR) & (apart.min(1) < _LEAST_TURN_RAD)
     while len(chosen) < MOST_SIDES:
         turn = length(rays[:, None] - rays[chosen]).min(1) * usable
         if turn.max() < _LEAST_TURN_RAD:
