@@ -65,7 +65,7 @@ MAX_RECOVERY_S = 2.0
 MAX_GROWTH = 0.05
 MAX_SHORT_RUN_GROWTH = 0.25
 MAX_MEMORY_MB = 600
-STRETCH_M = 8.0
+STRETCH_M, _DRIVING_SPEED = 8.0, 1.0
 _FULL_RUN_MINUTES, _LONG_RUN_MINUTES = 2, 10
 MAX_MEDIAN_ERROR_M = 0.007
 """A list placed with another frame's transform is off by the camera's step, 12 mm."""
@@ -206,6 +206,7 @@ class Soak:
         for pick in self._picks:
             self._picked.publish(String(data=pick["id"]))
         self.driven_m += STRETCH_M
+        self._stamp_ns += round(STRETCH_M / _DRIVING_SPEED * NS)
         left = self._recorded
         self._play(0.3, deliver=_blind)
         # The same picture in another place would be a slip of the odometry.

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Ints, length
+from tea_perception.core.arrays import Bools, Floats, Ints, length
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.free_space import has_vanished
 from tea_perception.frames.pose import Pose
@@ -43,6 +43,8 @@ class Tracker:
         self.map.retain(np.zeros(len(self.map.tracks), bool))
         self.disturbances, self.views = Disturbances(), KeptViews()
         self._stamps: list[int] = []
+        self._found: tuple[Ints, Floats] = np.empty(0, int), np.empty((0, 5, 3))
+        """The numbers of the tracks that the last search found, and where it found them."""
 
     def update(self, finds: Finds, frame: Frame, settings: Settings, pins: Pins) -> Tracks:
         """Take in a search of the frame. The result holds until the next."""
@@ -56,6 +58,7 @@ class Tracker:
         tracks, standing = self.map.tracks, ~cut[rows]
         self._store_finds(rows[standing], finds[standing], frame, settings)
         self.map.note(rows[standing], finds[standing])
+        self._found = tracks.number[rows[standing]], finds.seen.keypoints[standing]
         tracks.detection[rows], tracks.in_view[rows] = finds.detection, standing
         self._check_cuts(rows[~standing], finds[~standing], settings)
 
@@ -127,6 +130,11 @@ class Tracker:
     def _follow_camera(self, finds: Finds) -> None:
         """Without tf, move the tracks as most of the shoots have moved in the camera's frame."""
         tracks, seen = self.map.tracks, finds.seen
+        # Finds are compared with finds. A reading may have settled nearer to its neighbour's find,
+        # and the two would then change places in every frame.
+        numbers, keypoints = self._found
+        _, rows, own = np.intersect1d(tracks.number, numbers, return_indices=True)
+        tracks.estimate.keypoints[rows] = keypoints[own]
         before = tracks.bud[tracks.in_view & ~tracks.rejected]
         step = common_shift(before, seen.keypoints[seen.body.measured, 1])
         tracks.move(Pose(np.eye(3), step))
