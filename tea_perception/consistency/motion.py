@@ -130,6 +130,7 @@ class MotionCheck:
         self.slips -= bool(slip)
         since_ns, agreed = self._agreed.stamp_ns + 1, self._agreed
         residual = found.residual + (slip.found.residual if slip else 0) - agreed.residual
+        self.residual_m = max(found.moved_m, float(length(residual)))
         bush = new.pose.inverse().apply(np.median(found.after, 0))
         by_tf = new.pose.apply(bush) - agreed.pose.apply(bush)
         self.fault = _explain(residual, by_tf, self._frozen_ns <= since_ns, since_ns)
