@@ -7,13 +7,15 @@ from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.free_space import is_air
 from tea_perception.picking.ledger import Ledger
 from tea_perception.settings import Settings
-from tea_perception.tracking.tracks import Tracks
+from tea_perception.tracking.tracks import UNSEEN, Tracks
 
 SETTLING_NS = NS // 2
 """Images up to so long after a report may have been taken before the blade closed."""
 _ALONG_BUD = np.linspace(0.1, 0.9, 7)[:, None]
 _MARGIN_M, _AIR_SHARE = 0.004, 0.6
 """Not all of the bud's place need be air: the leaves that were left may cross it."""
+_RANGE_ERRORS_M = (-0.008, -0.004, 0.0, 0.004, 0.008)
+"""Along the last line of sight. From another, they put a standing bud beside its estimate."""
 _LIKE_RAD, _LIKE_RANGE = 0.5, 1.6
 """Depth often misses a thin bud, so it is gone only if a view like the last does not find it."""
 
@@ -24,13 +26,23 @@ def check_cuts(tracks: Tracks, ledger: Ledger, frame: Frame, settings: Settings)
     The check never closes: a shoot that turns up later was missed after all.
     """
     rows = np.flatnonzero(ledger.picked & (frame.stamp_ns - ledger.reported_ns > SETTLING_NS))
-    found = tracks.in_view[rows]
-    ledger.found_again[rows] = (ledger.found_again[rows] + np.where(found, 1, -1)).clip(min=0)
-    if len(open_ := rows[~ledger.harvested[rows] & (ledger.found_again[rows] == 0)]):
-        pose, (tip, base) = frame.output.pose, tracks.estimate.keypoints[open_, :2].swapaxes(0, 1)
-        to_eye, to_last_eye = pose.translation - base, tracks.to_last_eye[open_]
-        alike = dot(unit(to_eye), unit(to_last_eye)) > np.cos(_LIKE_RAD)
-        alike &= length(to_eye) < _LIKE_RANGE * length(to_last_eye)
-        bud = pose.inverse().apply(base[alike, None] + _ALONG_BUD * (tip - base)[alike, None])
-        ledger.harvested[open_[alike]] = is_air(frame, bud, _MARGIN_M, _AIR_SHARE)
-    return rows[ledger.found_again[rows] >= settings.confirm_frames]
+    pose, (tip, base) = frame.output.pose, tracks.estimate.keypoints[rows, :2].swapaxes(0, 1)
+    to_eye, to_last_eye = pose.translation - base, tracks.to_last_eye[rows]
+    alike = dot(unit(to_eye), unit(to_last_eye)) > np.cos(_LIKE_RAD)
+    alike &= length(to_eye) < _LIKE_RANGE * length(to_last_eye)
+    # The sightings of a suspect add up over its looks, whatever views come between them.
+    lost = alike | ~ledger.suspect[rows]
+    step = np.where(tracks.in_view[rows], 1, -1 * lost)
+    ledger.found_again[rows] = (ledger.found_again[rows] + step).clip(min=0)
+    alike &= ~ledger.harvested[rows]
+    ledger.suspect[rows] |= alike & (tracks.detection[rows] != UNSEEN)
+    if (open_ := alike & (ledger.found_again[rows] == 0)).any():
+        bud = base[open_, None] + _ALONG_BUD * (tip - base)[open_, None]
+        back, ahead = unit(to_last_eye[open_]), unit(to_eye[open_])
+        aside = (back - ahead * dot(back, ahead)[:, None])[:, None]
+        places = (pose.inverse().apply(bud + error_m * aside) for error_m in _RANGE_ERRORS_M)
+        air = [is_air(frame, place, _MARGIN_M, _AIR_SHARE) for place in places]
+        ledger.harvested[rows[open_]] = np.all(air, 0)
+    # A halt has no frame to spare, and what a second look shows again is no accident.
+    again = ledger.suspect[rows] & (ledger.looks[rows] > 0) & (settings.confirm_frames > 2)
+    return rows[ledger.found_again[rows] >= settings.confirm_frames - again]

@@ -99,7 +99,7 @@ class Cycle:
         if not ledger.reported[row]:
             ledger.reported[row] = True
             ledger.picked[row], ledger.reported_ns[row] = True, self._now_ns
-            ledger.found_again[row] = ledger.looks[row] = 0
+            ledger.found_again[row] = ledger.looks[row] = ledger.suspect[row] = 0
             self.scout.start_over()
 
     def mark_failed(self, pick_id: str, settings: Settings) -> None:

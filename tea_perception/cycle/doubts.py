@@ -22,8 +22,10 @@ _LACKING = np.array(
     ]
 )
 """These need a view from a new side. Only that can mend the wrong depth behind a miss."""
-_CHECK_WORTH = 0.2
-"""Of a look at a cut, in picks."""
+_CHECK_WORTH, _SUSPECT_WORTH = 0.2, 0.5
+"""In picks: of a look at a cut, and at one in whose place something has been found."""
+_SUSPECT_LOOKS = 3
+"""A bud that has been seen again gets up to `max_looks`, and any other cut one."""
 _SETTLED_SHARE, _FURTHER_LOOK = 0.5, 0.8
 """Of true shoots in doubt, which a first good look settles; and the next look's share of that."""
 _LEAST_WORTH = 0.015
@@ -65,7 +67,9 @@ def doubts_of(
     # The chance alone would slight a clear shoot that is only badly placed.
     promise = (tracks.estimate.score**2 + cuts.chance) / 2
     promise = promise * cuts.suits * _SETTLED_SHARE * _FURTHER_LOOK**looks
-    worth = np.select([cut, sure, unsure], [_CHECK_WORTH * (looks == 0), cuts.chance, promise])
+    suspect = ledger.suspect & ((looks < _SUSPECT_LOOKS) | (ledger.found_again > 0))
+    check = np.where(suspect, _SUSPECT_WORTH, _CHECK_WORTH * (looks == 0))
+    worth = np.select([cut, sure, unsure], [check, cuts.chance, promise])
     to_look = ledger.look_from_bud * (looks > 0)[:, None]
     return Doubts(
         row=np.arange(len(tracks)),

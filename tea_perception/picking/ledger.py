@@ -24,6 +24,8 @@ class Ledger(Rows):
     reported_ns: Ints
     found_again: Ints
     """Sightings since that report, less the frames without one."""
+    suspect: Bools
+    """Whether a view like its last has since had a find in its place."""
     harvested: Bools
     offered: Bools
     """Whether it has ever been listed."""
@@ -54,6 +56,7 @@ class Ledger(Rows):
             picked=np.zeros(count, bool),
             reported_ns=np.zeros(count, np.int64),
             found_again=np.zeros(count, int),
+            suspect=np.zeros(count, bool),
             harvested=np.zeros(count, bool),
             offered=np.zeros(count, bool),
             cut_from_bud=np.zeros((count, 3)),

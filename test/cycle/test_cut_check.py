@@ -158,3 +158,18 @@ def test_a_tool_may_say_that_it_missed_after_all():
     pipe, own = reported()
     pipe.failed(own)
     assert (pipe.counts.unchecked, pipe.counts.missed) == ({}, {"1-2": 1})
+
+
+@pytest.mark.parametrize(("aside_m", "most"), [(0.003, 3), (0.05, 1)], ids=["a find", "none"])
+def test_an_unsettled_cut_draws_further_views_only_for_a_find_in_its_place(aside_m, most):
+    shoot = Shoot((0, 0, 0), 1, internode=0.008)
+    pipe, own = reported([shoot], reach_max=(0.02, 1, 1), camera_radius=0.0)
+    pose, looks = view().target.pose, 0
+    while pose and looks < 10:
+        for index in range(3):
+            frame = view([replace(shoot, node=(aside_m, 0, 0))], 20 + 10 * looks + index, pose=pose)
+            frame.depth_m[120:220, 280:370] = 0
+            result = pipe.process(frame)
+        pose, looks = result.next_view, looks + 1
+    assert reasons(result)[own] == "unchecked"
+    assert min(2, most) <= looks <= most
