@@ -32,6 +32,8 @@
     time_offset: 0.0
 
     # Second looks, for a camera on the wrist.
+    # true leads it through the turns that show its mount, before the first pick.
+    setup_turns: false
     view_distance: 0.16
     camera_radius: 0.03
     max_looks: 5
@@ -39,3 +41,9 @@
     # reach_frame: arm_base_link
     # reach_min: [0.1, -0.4, -0.2]
     # reach_max: [0.7, 0.4, 0.4]
+
+    # A whole robot; see docs/planner.md.
+    # cameras: [front, rear]
+    # arms: [left, right]
+    # arm_reach: [0.1, -0.05, -0.2, 0.7, 0.4, 0.4,  0.1, -0.4, -0.2, 0.7, 0.05, 0.4]
+    # ledger: ~/tea/today.sqlite

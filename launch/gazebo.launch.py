@@ -8,21 +8,32 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from tea_perception_launch.arguments import PACKAGE, argument, is_true, scoped
-from tea_perception_launch.picking import Source, picking
+from tea_perception_launch.picking import INPUTS, Source, picking
 
-TOPICS = {
-    "color": "/camera/image",
-    "depth": "/camera/depth_image",
-    "color_info": "/camera/camera_info",
+STREAMS = {
+    "color": ("image", "Image"),
+    "depth": ("depth_image", "Image"),
+    "color_info": ("camera_info", "CameraInfo"),
 }
-BRIDGED = [
-    f"{TOPICS['color']}@sensor_msgs/msg/Image[gz.msgs.Image",
-    f"{TOPICS['depth']}@sensor_msgs/msg/Image[gz.msgs.Image",
-    f"{TOPICS['color_info']}@sensor_msgs/msg/CameraInfo[gz.msgs.CameraInfo",
-    "/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock",
-]
+CLOCK = "/clock@rosgraph_msgs/msg/Clock[gz.msgs.Clock"
 # Software rendering can take seconds over a frame.
 DEFAULTS = {"target_frame": "world", "source_timeout": 5.0}
+
+
+def camera_names(context: LaunchContext) -> list[str]:
+    count = int(argument(context, "cameras"))
+    return ["camera"] if count == 1 else [f"camera{number + 1}" for number in range(count)]
+
+
+def source(context: LaunchContext) -> Source:
+    if (names := camera_names(context)) == ["camera"]:
+        return Source({key: f"/camera/{topic}" for key, (topic, _) in STREAMS.items()}, DEFAULTS)
+    remappings = [
+        (f"{name}/{INPUTS[key]}", f"/{name}/{topic}")
+        for name in names
+        for key, (topic, _) in STREAMS.items()
+    ]
+    return Source(defaults=DEFAULTS | {"cameras": names}, remappings=remappings)
 
 
 def start_world(context: LaunchContext) -> list[Node]:
@@ -36,6 +47,7 @@ def start_world(context: LaunchContext) -> list[Node]:
     network = {"GZ_IP": os.environ.get("GZ_IP", "127.0.0.1")}
     parameters = {
         "seed": int(argument(context, "seed")),
+        "cameras": int(argument(context, "cameras")),
         "gui": is_true(context, "gui"),
         "publish_tf": bridged,
     }
@@ -47,10 +59,15 @@ def start_world(context: LaunchContext) -> list[Node]:
         output="screen",
         on_exit=Shutdown(),
     )
+    topics = [
+        f"/{name}/{topic}@sensor_msgs/msg/{kind}[gz.msgs.{kind}"
+        for name in camera_names(context)
+        for topic, kind in STREAMS.values()
+    ]
     bridge = Node(
         package="ros_gz_bridge",
         executable="parameter_bridge",
-        arguments=BRIDGED,
+        arguments=[*topics, CLOCK],
         additional_env=network,
     )
     return [world, bridge] if bridged else [world]
@@ -59,10 +76,11 @@ def start_world(context: LaunchContext) -> list[Node]:
 def generate_launch_description() -> LaunchDescription:
     return scoped(
         DeclareLaunchArgument("seed", default_value="0", description="Decides the row."),
+        DeclareLaunchArgument("cameras", default_value="1", description="More is a fixed rig."),
         DeclareLaunchArgument("gui", default_value="false", description="Open Gazebo's window."),
         DeclareLaunchArgument(
             "bridge", default_value="true", description="false: bring your own bridge and tf."
         ),
         OpaqueFunction(function=start_world),
-        *picking(lambda _: Source(TOPICS, DEFAULTS), use_sim_time="true"),
+        *picking(source, use_sim_time="true"),
     )

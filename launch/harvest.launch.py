@@ -42,6 +42,7 @@ def parked(context: LaunchContext) -> Source:
     reach = float(argument(context, "reach"))
     defaults = {
         "target_frame": "world",
+        "setup_turns": True,
         "id_lifetime": 3600.0,
         "reach_min": [-reach, -FAR_M, -FAR_M],
         "reach_max": [reach, FAR_M, FAR_M],

@@ -6,6 +6,9 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tea_perception.core.errors import InputError as InputError
     from tea_perception.cycle.counts import Counts as Counts
+    from tea_perception.cycle.focus import Focus as Focus
+    from tea_perception.cycle.ledger import Ledger as Ledger
+    from tea_perception.cycle.reports import CutReport as CutReport
     from tea_perception.frames.camera import Camera as Camera
     from tea_perception.frames.frame import Frame as Frame
     from tea_perception.frames.frame import Placement as Placement
@@ -22,8 +25,11 @@ _HOMES = {
     "Camera": "frames.camera",
     "Candidate": "picking.targets",
     "Counts": "cycle.counts",
+    "CutReport": "cycle.reports",
+    "Focus": "cycle.focus",
     "Frame": "frames.frame",
     "InputError": "core.errors",
+    "Ledger": "cycle.ledger",
     "Pick": "picking.targets",
     "Pipeline": "pipeline",
     "Placement": "frames.frame",

@@ -7,7 +7,9 @@ from functools import cached_property
 
 from tea_perception.consistency.faults import Fault
 from tea_perception.cycle.counts import Counts
+from tea_perception.cycle.focus import Focus
 from tea_perception.cycle.scout import no_view
+from tea_perception.cycle.state import WAIT
 from tea_perception.detection.shoots import Shoots
 from tea_perception.frames.pose import Pose
 from tea_perception.picking.targets import Candidate, Pick
@@ -19,7 +21,10 @@ class Checks:
     """How well colour, depth and tf agree. What could not be measured is None."""
 
     fault: Fault | None = None
-    """While they contradict each other. As a string it gives the likely cause and its remedy."""
+    """While they contradict each other, in this frame's camera.
+
+    As a string it gives the likely cause and its remedy.
+    """
     residual_m: float | None = None
     """How far the bush is from where a kept view has it, in the target frame."""
     slips: int = 0
@@ -54,6 +59,20 @@ class Result:
     plan: Callable[[], Pose | None] = field(default=no_view, repr=False)
     searched: bool = True
     """Whether the networks ran on this frame; see `search_period`."""
+    decide: Callable[[], str] = field(default=lambda: WAIT, repr=False)
+    focus: Focus | None = None
+    """The shoot that `Pipeline.focus` named, while it stands and the input is sound."""
+    shoot_ids: tuple[str, ...] = ()
+    """For each of `shoots`, its track's id, or an empty one."""
+
+    @property
+    def state(self) -> str:
+        """What to do now: `pick`, `look`, `wait`, `done` or `fault`."""
+        return self.decide()
+
+    def picks_for(self, arm: str) -> tuple[Pick, ...]:
+        """Return the list of one of `arms`."""
+        return tuple(pick for pick in self.picks if pick.arm == arm)
 
     @cached_property
     def candidates(self) -> tuple[Candidate, ...]:

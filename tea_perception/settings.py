@@ -1,6 +1,7 @@
 """Every setting of the pipeline and the node, in metres and seconds."""
 
-from dataclasses import dataclass, fields
+import re
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 from tea_perception.core.errors import InputError
@@ -11,6 +12,9 @@ from tea_perception.core.parameter_files import read_parameters
 DEVICES = ("cpu", "cuda", "tensorrt")
 INTAKES = ("stock", "builtin")
 _FAR = 1e7
+_LISTS = ("cameras", "arms", "arm_reach")
+"""These have any length."""
+_MOST_NAMES = 16
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,9 @@ class Settings:
 
     target_frame: str = option(
         "", "Ground-fixed frame in which picks are fused and given. Empty: the camera's, unfused."
+    )
+    cameras: tuple[str, ...] = option(
+        (), "Names of several cameras. `left` is read from `left/color/image` and so on."
     )
     camera_axes: str = option(
         "auto",
@@ -69,6 +76,13 @@ class Settings:
     )
     sway_speed: float = option(
         0.0, "Least speed of a shoot in the wind, m/s. More is learned.", 0, 1, live=True
+    )
+    servo_delay: float = option(
+        0.0,
+        "From an image to the cut, for an arm that follows `tea/focus/pose`, s. 0: it does not.",
+        0,
+        1,
+        live=True,
     )
 
     confirm_frames: int = option(3, "Sightings before a shoot is published.", 1, 100, live=True)
@@ -121,7 +135,23 @@ class Settings:
     reach_max: tuple[float, float, float] = option(
         (_FAR, _FAR, _FAR), "Highest corner of the reach box, m.", -_FAR, _FAR, live=True
     )
+    arms: tuple[str, ...] = option(
+        (), "Names of several arms. `left` gets `tea/left/picking_points`."
+    )
+    arm_reach: tuple[float, ...] = option(
+        (),
+        "Six numbers for each arm: the lowest and the highest corner of its box in `reach_frame`, "
+        "m. Empty: each has the whole reach box.",
+        live=True,
+    )
+    arm_spacing: float = option(
+        0.1, "Least distance from an arm's first pick to another arm's picks, m.", 0, 10, live=True
+    )
+    ledger: str = option("", "A file that keeps the reported cuts over a restart.")
 
+    setup_turns: bool = option(
+        False, "Withhold picks until a wrist camera has taken the turns that show its mount."
+    )
     max_looks: int = option(
         5, "Close looks after which a doubtful shoot is given up.", 1, 100, live=True
     )
@@ -145,7 +175,13 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
+        if any(getattr(self, name) != () for name in _LISTS):
+            replace(self, cameras=(), arms=(), arm_reach=())  # This checks all the others.
+            self._check_lists()
+            return
         check_ranges(self)
+        if self.setup_turns and not self.target_frame:
+            raise InputError("setup_turns needs a target_frame, in which to give the views")
         if self.min_depth >= self.max_depth:
             raise InputError(f"min_depth {self.min_depth} must be under max_depth {self.max_depth}")
         if any(low >= high for low, high in zip(self.reach_min, self.reach_max, strict=True)):
@@ -153,6 +189,27 @@ class Settings:
                 f"reach_min {list(self.reach_min)} must be under reach_max "
                 f"{list(self.reach_max)} on every axis"
             )
+
+    def _check_lists(self) -> None:
+        for name in _LISTS:
+            if not isinstance(values := getattr(self, name), tuple | list):
+                raise InputError(f"{name} must be a list, not {values!r}")
+            object.__setattr__(self, name, tuple(values))
+        _check_names("cameras", self.cameras)
+        _check_names("arms", self.arms)
+        if self.cameras and not self.target_frame:
+            raise InputError("cameras needs a target_frame, in which their views can be joined")
+        numbers = self.arm_reach
+        if numbers and len(numbers) != 6 * len(self.arms):
+            raise InputError(
+                f"arm_reach has {len(numbers)} values, but needs six for each of {list(self.arms)}"
+            )
+        for arm, at in zip(self.arms, range(0, len(numbers), 6), strict=False):
+            corners = {"reach_min": numbers[at : at + 3], "reach_max": numbers[at + 3 : at + 6]}
+            try:
+                updated(Settings(), corners)
+            except InputError as error:
+                raise InputError(f"in arm_reach of {arm}, {error}") from error
 
     @classmethod
     def load(cls, path: str | Path) -> "Settings":
@@ -162,3 +219,13 @@ class Settings:
             return updated(cls(), values)
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
+
+
+def _check_names(setting: str, names: tuple[str, ...]) -> None:
+    """They become parts of topics. A bare word in place of a list arrives as its letters."""
+    usable = all(isinstance(n, str) and re.fullmatch("[A-Za-z](_?[A-Za-z0-9])+", n) for n in names)
+    if not usable or len(set(names)) < len(names) or len(names) > _MOST_NAMES:
+        raise InputError(
+            f"{setting} must be a list of up to {_MOST_NAMES} different names, such as [left, "
+            f"right], not {list(names)}. A name is a letter, and then letters, digits or single _."
+        )

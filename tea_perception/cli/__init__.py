@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module, resources
 
-from tea_perception.core.errors import InputError, report
+from tea_perception.core import errors
 
 VERSION = "0.3.0"
 COMMANDS = (
@@ -17,6 +17,7 @@ COMMANDS = (
     "simulate",
     "score",
     "harvest",
+    "report",
     "review",
     "prelabel",
     "train",
@@ -31,8 +32,8 @@ COMMANDS = (
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         return _run(_parse(sys.argv[1:] if argv is None else argv))
-    except (InputError, OSError) as error:
-        report(error)
+    except (errors.InputError, OSError) as error:
+        errors.report(error)  # The bare name is that of a command's module.
         return 1
     except KeyboardInterrupt:
         return 130

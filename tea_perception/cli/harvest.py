@@ -12,7 +12,8 @@ from tea_perception.cli.flags import (
     given,
     settings_from,
 )
-from tea_perception.core.errors import needs_extra, report
+from tea_perception.core.errors import InputError, needs_extra, report
+from tea_perception.frames.frame import NS
 from tea_perception.frames.image_files import write_rgb
 from tea_perception.output import records
 from tea_perception.output.checks import count_figures
@@ -30,6 +31,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_json_flag(parser, "write a line a view, as `pick` does", records.FULL_RECORD_KEYS)
     add("--draw", type=Path, metavar="DIR", help="write a picture a view")
     add("--params", type=Path, metavar="YAML", help="the node's parameter file")
+    add("--arms", nargs="+", metavar="NAME", help="several arms, such as `left right`")
+    add("--servo-delay", type=float, metavar="S", help="follow each shoot, and cut so much later")
+    add(
+        "--ledger",
+        type=Path,
+        dest="ledger_file",
+        metavar="FILE",
+        help="keep the cuts, for `report`",
+    )
     add_standard_flags(parser)
     add_model_flags(parser)
     add_flags(parser, Plan, "planner")
@@ -49,9 +59,12 @@ def run(arguments: Namespace) -> None:
 
     scenario, plan = Scenario(**given(arguments, Scenario)), Plan(**given(arguments, Plan))
     robot, out = Robot(**given(arguments, Robot)), arguments.out
-    pipeline = parked_pipeline(settings_from(arguments), scenario, plan)
+    settings, ledger = settings_from(arguments), arguments.ledger_file
+    if ledger and ledger.expanduser().exists():
+        raise InputError(f"{ledger} already exists, and simulated cuts go only into a new ledger")
     refuse_own_files(out, arguments.json)
     prepare_folder(out)
+    pipeline = parked_pipeline(settings, scenario, plan, ledger=ledger or "")
     scene = Scene(scenario)
     middle = scene.poses[len(scene.poses) // 2]
     with closing(Row(scene, robot)) as row, records.writing(arguments.json) as write:
@@ -71,4 +84,5 @@ def run(arguments: Namespace) -> None:
     print(f"Simulated\n{outcome.report().table()}\n\nAs the robot counts them")
     for name, value in count_figures(pipeline.counts).items():
         print(f"{name.capitalize():12}{value}")
-    print(f"\nwrote {out}")
+    print(f"\nSimulated time: {(row.now_ns - scene.stamps_ns[0]) / NS:.0f} s")
+    print(f"wrote {out}")

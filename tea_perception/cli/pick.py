@@ -22,6 +22,7 @@ from tea_perception.setup_check.figures import setup_figures
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", type=Path, metavar="SOURCE")
     parser.add_argument("--untracked", action="store_true", help="each frame's own observations")
+    parser.add_argument("--cameras", nargs="+", metavar="NAME", help="several of a bag, as one map")
     add_json_flag(parser, "write a line a frame", records.FULL_RECORD_KEYS)
     parser.add_argument("--draw", type=Path, metavar="DIR", help="write a picture a frame")
     add_standard_flags(parser)
@@ -42,7 +43,8 @@ def run(arguments: Namespace) -> None:
             if arguments.draw:
                 write_rgb(arguments.draw / f"picks_{count:06}.jpg", draw_picks(frame, result))
             withheld = ", ".join(f"{n} {reason}" for reason, n in result.withheld.items())
-            print(f"{frame.stamp:.3f} s: {len(result.picks)} picks; withheld: {withheld or 'none'}")
+            taken = f"{frame.stamp:.3f} s {frame.source}".strip()
+            print(f"{taken}: {len(result.picks)} picks; withheld: {withheld or 'none'}")
     if tally.frames and settings.target_frame:
         figures = setup_figures(result.checks.setup)
         print("set-up: " + "; ".join(f"{name} {value}" for name, value in figures.items()))

@@ -14,6 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     instead = parser.add_mutually_exclusive_group().add_argument
     instead("--world-only", action="store_true", help="write the SDF world and its meshes instead")
     instead("--images", type=int, metavar="N", help="write N labelled training images instead")
+    instead("--cameras", type=int, default=1, metavar="N", help="record a rig, camera1 to cameraN")
     add = parser.add_argument
     add("--stream", action="store_true", help="write --images one by one, for `train --stream`")
     add("--workers", type=int, default=0, metavar="N", help="that render them (default: all cores)")
@@ -60,5 +61,5 @@ def run(arguments: Namespace) -> None:
     elif arguments.world_only:
         recording.export_world(arguments.out, scenario)
     else:
-        recording.record(arguments.out, scenario)
+        recording.record(arguments.out, scenario, arguments.cameras)
     print(f"wrote {arguments.out}")

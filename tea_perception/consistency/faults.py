@@ -46,6 +46,10 @@ class Cause(Enum):
         "as the motion shows. Correct the mount's transform, for which check-setup prints the "
         "line, and call tea/reset."
     )
+    KNOCKED = (
+        "its view has jumped by {:.0f} mm, and those of the other cameras have not. Check its "
+        "mount and its transform, and call tea/reset."
+    )
     TIME_OFFSET = (
         "the camera's clock is off: its images are stamped early or late. Set time_offset to "
         "{:.3f}, and restart the node."

@@ -43,6 +43,8 @@ class Reason(Enum):
         "obstructed",
         "look from another side, or check min_clearance and max_approach_angle",
     )
+    NEAR_ARM = "near_arm", "wait for the other arm, or lower arm_spacing"
+    SETUP = "setup", "go to tea/next_view, until the set-up turns are done"
     INCONSISTENT = "inconsistent", "wait a frame, or mend the fault that is named"
     BLIND = "blind", "back the camera off"
     OUT_OF_VIEW = "out_of_view", "go to tea/next_view, to see them again"

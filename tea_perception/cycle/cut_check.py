@@ -5,7 +5,7 @@ import numpy as np
 from tea_perception.core.arrays import Ints, dot, length, unit
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.free_space import is_air
-from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.progress import Progress
 from tea_perception.settings import Settings
 from tea_perception.tracking.tracks import UNSEEN, Tracks
 
@@ -20,29 +20,29 @@ _LIKE_RAD, _LIKE_RANGE = 0.5, 1.6
 """Depth often misses a thin bud, so it is gone only if a view like the last does not find it."""
 
 
-def check_cuts(tracks: Tracks, ledger: Ledger, frame: Frame, settings: Settings) -> Ints:
+def check_cuts(tracks: Tracks, progress: Progress, frame: Frame, settings: Settings) -> Ints:
     """Mark the shoots that have gone as harvested, and return the rows of those that still stand.
 
     The check never closes: a shoot that turns up later was missed after all.
     """
-    rows = np.flatnonzero(ledger.picked & (frame.stamp_ns - ledger.reported_ns > SETTLING_NS))
+    rows = np.flatnonzero(progress.picked & (frame.stamp_ns - progress.reported_ns > SETTLING_NS))
     pose, (tip, base) = frame.output.pose, tracks.estimate.keypoints[rows, :2].swapaxes(0, 1)
     to_eye, to_last_eye = pose.translation - base, tracks.to_last_eye[rows]
     alike = dot(unit(to_eye), unit(to_last_eye)) > np.cos(_LIKE_RAD)
     alike &= length(to_eye) < _LIKE_RANGE * length(to_last_eye)
     # The sightings of a suspect add up over its looks, whatever views come between them.
-    lost = alike | ~ledger.suspect[rows]
+    lost = alike | ~progress.suspect[rows]
     step = np.where(tracks.in_view[rows], 1, -1 * lost)
-    ledger.found_again[rows] = (ledger.found_again[rows] + step).clip(min=0)
-    alike &= ~ledger.harvested[rows]
-    ledger.suspect[rows] |= alike & (tracks.detection[rows] != UNSEEN)
-    if (open_ := alike & (ledger.found_again[rows] == 0)).any():
+    progress.found_again[rows] = (progress.found_again[rows] + step).clip(min=0)
+    alike &= ~progress.harvested[rows]
+    progress.suspect[rows] |= alike & (tracks.detection[rows] != UNSEEN)
+    if (open_ := alike & (progress.found_again[rows] == 0)).any():
         bud = base[open_, None] + _ALONG_BUD * (tip - base)[open_, None]
         back, ahead = unit(to_last_eye[open_]), unit(to_eye[open_])
         aside = (back - ahead * dot(back, ahead)[:, None])[:, None]
         places = (pose.inverse().apply(bud + error_m * aside) for error_m in _RANGE_ERRORS_M)
         air = [is_air(frame, place, _MARGIN_M, _AIR_SHARE) for place in places]
-        ledger.harvested[rows[open_]] = np.all(air, 0)
+        progress.harvested[rows[open_]] = np.all(air, 0)
     # A halt has no frame to spare, and what a second look shows again is no accident.
-    again = ledger.suspect[rows] & (ledger.looks[rows] > 0) & (settings.confirm_frames > 2)
-    return rows[ledger.found_again[rows] >= settings.confirm_frames - again]
+    again = progress.suspect[rows] & (progress.looks[rows] > 0) & (settings.confirm_frames > 2)
+    return rows[progress.found_again[rows] >= settings.confirm_frames - again]

@@ -8,7 +8,7 @@ from tea_perception.core.arrays import Bools, Floats, Ints, Rows, dot, length, u
 from tea_perception.core.reasons import Reason, Reasons
 from tea_perception.cutting.cut import Cuts
 from tea_perception.frames.camera import Camera
-from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.progress import Progress
 from tea_perception.settings import Settings
 from tea_perception.tracking.observations import novelty
 from tea_perception.tracking.tracks import Tracks
@@ -59,18 +59,18 @@ class Doubts(Rows):
 
 
 def doubts_of(
-    tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons, settings: Settings
+    tracks: Tracks, progress: Progress, cuts: Cuts, reasons: Reasons, settings: Settings
 ) -> Doubts:
     """Return those shoots on which a look may still be spent. The tables have the same rows."""
-    looks, cut, sure = ledger.looks, reasons == Reason.UNCHECKED, reasons == Reason.OUT_OF_VIEW
+    looks, cut, sure = progress.looks, reasons == Reason.UNCHECKED, reasons == Reason.OUT_OF_VIEW
     unsure = np.isin(reasons, _LACKING)
     # The chance alone would slight a clear shoot that is only badly placed.
     promise = (tracks.estimate.score**2 + cuts.chance) / 2
     promise = promise * cuts.suits * _SETTLED_SHARE * _FURTHER_LOOK**looks
-    suspect = ledger.suspect & ((looks < _SUSPECT_LOOKS) | (ledger.found_again > 0))
+    suspect = progress.suspect & ((looks < _SUSPECT_LOOKS) | (progress.found_again > 0))
     check = np.where(suspect, _SUSPECT_WORTH, _CHECK_WORTH * (looks == 0))
     worth = np.select([cut, sure, unsure], [check, cuts.chance, promise])
-    to_look = ledger.look_from_bud * (looks > 0)[:, None]
+    to_look = progress.look_from_bud * (looks > 0)[:, None]
     return Doubts(
         row=np.arange(len(tracks)),
         position=tracks.bud,
@@ -80,6 +80,13 @@ def doubts_of(
         unsure=unsure,
         cut=cut,
     )[(worth >= _LEAST_WORTH) & (looks < settings.max_looks)]
+
+
+def doubt_of(tracks: Tracks, row: Ints) -> Doubts:
+    """Return one shoot as if nothing else mattered, to be seen from a new side."""
+    yes = np.ones(1, bool)
+    eyes = tracks.to_last_eye[row], tracks.to_eyes[row]
+    return Doubts(row, tracks.bud[row], np.ones(1), *eyes, unsure=yes, cut=~yes)
 
 
 def stand_off_m(settings: Settings) -> float:

@@ -55,6 +55,10 @@ class Scout:
     def is_moving(self, now_ns: int) -> bool:
         return self._moved_ns is not None and now_ns - self._moved_ns < _PARKED_NS
 
+    def has_looked(self, settings: Settings) -> bool:
+        """Whether the present halt has been counted, so that the plan is that of the next."""
+        return self._frames >= settings.confirm_frames
+
     def look(self, settings: Settings) -> Pose | None:
         """Count that frame, and return the pose of the look that it completes, if it does."""
         if skipped := self._skipped:
@@ -87,6 +91,16 @@ class Scout:
             self._plan, self._planned_ns = cache(search), now
         return self._plan
 
+    def last_plan(self) -> Callable[[], Pose | None]:
+        return self._plan
+
+    def plan_for(
+        self, doubt: Doubts, frame: Frame, settings: Settings
+    ) -> Callable[[], Pose | None]:
+        """Return what gives the best view of one shoot, wherever the camera has been."""
+        mount = frame.camera, frame.output.pose, quarter_turns(frame)
+        return cache(partial(next_view, doubt, self._space, *mount, [], settings))
+
     def skip(self) -> None:
         """Rule out the place of the view that was last given. It counts as a look."""
         if view := self._plan():
@@ -106,6 +120,10 @@ class Scout:
 
     def replan(self) -> None:
         self._planned_ns = None
+
+    def recount(self) -> None:
+        """The present halt begins now."""
+        self._frames = 0
 
     def start_over(self) -> None:
         """The scene has changed, so the same place gives a new look."""

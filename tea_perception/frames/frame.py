@@ -39,6 +39,8 @@ class Frame:
     """The optical frame in `frame_id`, for cameras that stamp images with an x-forward one."""
     depth_focal_px: float | None = None
     """Of the camera that measured depth, where that is not `camera`."""
+    source: str = ""
+    """Its camera's name among `cameras`, if there are several."""
 
     def __post_init__(self) -> None:
         if self.rgb.dtype != np.uint8 or self.rgb.shape[2:] != (3,):

@@ -51,7 +51,11 @@ def full_record(result: Result) -> Record:
     """Return the whole line, with what to look at next."""
     view = result.next_view
     return pick_record(result) | {
-        "candidates": [_place(each) | {"reason": each.reason} for each in result.candidates],
+        "state": result.state,
+        "candidates": [
+            _place(each) | {"reason": each.reason} | ({"doubt": each.doubt} if each.doubt else {})
+            for each in result.candidates
+        ],
         "next_view": view
         and {
             "position": view.translation.round(6).tolist(),
@@ -66,6 +70,7 @@ def pick_entry(pick: Pick) -> Record:
         "covariance": pick.covariance.ravel().round(12).tolist(),
         "approach": pick.approach.round(6).tolist(),
         "clearance": round(pick.clearance, 3),
+        **({"arm": pick.arm} if pick.arm else {}),
     }
 
 

@@ -8,7 +8,8 @@ from tea_perception.core.grades import GRADES
 from tea_perception.core.reasons import Reason, Reasons
 from tea_perception.cutting.cut import Cuts
 from tea_perception.frames.frame import Frame
-from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.arms import in_reach
+from tea_perception.picking.progress import Progress
 from tea_perception.picking.same_stem import NO_RIVAL, rivals
 from tea_perception.picking.spent import Stems
 from tea_perception.settings import Settings
@@ -21,7 +22,7 @@ _OF_NO_STEM = np.array([Reason.UNREAD, Reason.NO_SHOOT, Reason.GONE, Reason.UNCH
 
 def objections(
     tracks: Tracks,
-    ledger: Ledger,
+    progress: Progress,
     spent: Stems,
     cuts: Cuts,
     frame: Frame,
@@ -29,15 +30,12 @@ def objections(
     moving: bool,
 ) -> Reasons:
     """Return the first reason that applies to each shoot. The three tables have the same rows."""
-    position = cuts.position
-    if frame.reach:
-        position = (frame.reach.pose @ frame.output.pose.inverse()).apply(position)
-    outside = ((position < settings.reach_min) | (position > settings.reach_max)).any(1)
+    outside = ~in_reach(cuts.position, frame, settings).any(1)
     least_leaves = GRADES.index(settings.pick_standard or GRADES[0])
     natural = bool(settings.pick_standard) and not settings.trim
     # The chance already holds that the shoot is long enough, but not that it is no longer.
     unsure = np.minimum(cuts.chance, cuts.suits if natural else 1) < settings.min_good_cut
-    picked = ledger.picked
+    picked = progress.picked
     rules = {
         Reason.UNREAD: ~tracks.is_read & ~picked,
         Reason.NO_SHOOT: tracks.rejected & ~picked,
@@ -45,30 +43,30 @@ def objections(
         Reason.GONE: tracks.gone & ~picked,
         Reason.OUT_OF_REACH: outside,
         Reason.UNCHECKED: picked,
-        Reason.GIVEN_UP: ledger.failures >= settings.max_attempts,
-        Reason.DEFERRED: ledger.deferred_until_ns > frame.stamp_ns,
+        Reason.GIVEN_UP: progress.failures >= settings.max_attempts,
+        Reason.DEFERRED: progress.deferred_until_ns > frame.stamp_ns,
         Reason.BELOW_STANDARD: cuts.whole < least_leaves,
         Reason.ABOVE_STANDARD: natural & (cuts.whole > least_leaves),
         Reason.NO_DEPTH: unsure & (tracks.estimate.depth_share == 0),
         Reason.UNCERTAIN: unsure,
-        Reason.SETTLING: moving & _worth_waiting(ledger, cuts, settings),
+        Reason.SETTLING: moving & _worth_waiting(progress, cuts, settings),
     }
     reasons = np.full(len(tracks), None)
     for reason, applies in reversed(rules.items()):
         reasons[applies] = reason
     if len(spent):
         _mark_spent(tracks, spent, cuts, reasons)
-    _mark_doubles(tracks, ledger, cuts, reasons)
+    _mark_doubles(tracks, progress, cuts, reasons)
     return reasons
 
 
-def _worth_waiting(ledger: Ledger, cuts: Cuts, settings: Settings) -> Bools:
+def _worth_waiting(progress: Progress, cuts: Cuts, settings: Settings) -> Bools:
     """An arm acts on the first listing, and the first chance to pass a threshold is a lucky one.
 
     The wait ends in time for the last look, after which no view would bring the camera back.
     """
     sure = expit(logit(settings.min_good_cut) + PATIENCE)
-    return (cuts.chance < sure) & ~ledger.offered & (ledger.looks + 1 < settings.max_looks)
+    return (cuts.chance < sure) & ~progress.offered & (progress.looks + 1 < settings.max_looks)
 
 
 def _mark_spent(tracks: Tracks, spent: Stems, cuts: Cuts, reasons: Reasons) -> None:
@@ -85,21 +83,21 @@ def _mark_spent(tracks: Tracks, spent: Stems, cuts: Cuts, reasons: Reasons) -> N
     )
 
 
-def _mark_doubles(tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons) -> None:
+def _mark_doubles(tracks: Tracks, progress: Progress, cuts: Cuts, reasons: Reasons) -> None:
     """Of the tracks on one stem, that goes on which a planner has answered for or been offered.
 
     Otherwise the longer does, since the shorter would cut above leaves that have been seen.
     """
-    rows = np.flatnonzero(ledger.answered | ~np.isin(reasons, _OF_NO_STEM))
-    known, answered = ledger.offered[rows], ledger.answered[rows]
+    rows = np.flatnonzero(progress.answered | ~np.isin(reasons, _OF_NO_STEM))
+    known, answered = progress.offered[rows], progress.answered[rows]
     # A stub stays where it was cut, whatever the standard has since become.
     position = np.where(
-        answered[:, None], (tracks.bud + ledger.cut_from_bud)[rows], cuts.position[rows]
+        answered[:, None], (tracks.bud + progress.cut_from_bud)[rows], cuts.position[rows]
     )
     ready = ~reasons[rows].astype(bool) | (reasons[rows] == Reason.SETTLING)
     rank = ready * (cuts.whole[rows] + cuts.chance[rows] + 1e-3) + 5 * known + 10 * answered
-    rank += 20 * ledger.picked[rows]
+    rank += 20 * progress.picked[rows]
     rival = rivals(tracks.estimate.keypoints[rows, 0], position, cuts.axis[rows], rank)
-    yields = (rival != NO_RIVAL) & ~ledger.picked[rows]
-    on_stub = ledger.picked[rows[rival[yields]]]
+    yields = (rival != NO_RIVAL) & ~progress.picked[rows]
+    on_stub = progress.picked[rows[rival[yields]]]
     reasons[rows[yields]] = np.where(on_stub, np.array(Reason.STUB), np.array(Reason.DOUBLED))

@@ -1,7 +1,7 @@
 """What a planner is told of each shoot."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,12 @@ from tea_perception.core.reasons import Reason, Reasons
 from tea_perception.cutting.cut import Cuts
 from tea_perception.picking.approach import square_to
 from tea_perception.picking.ids import Ids
-from tea_perception.picking.ledger import Ledger
+from tea_perception.picking.progress import Progress
 from tea_perception.tracking.tracks import UNSEEN, Tracks
 
 _NO_SHOOTS = np.array([Reason.GONE, Reason.NO_SHOOT, Reason.DOUBLED, Reason.STUB])
 """These are counted, but are no candidates."""
+_SURE_LEAF = 0.75
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,11 +48,16 @@ class Target:
     """The stamp of its last sighting."""
     detection: int | None = None
     """Its row in the `shoots` of its `Result`, or None if it is not among them."""
+    nodes: Floats = field(default_factory=lambda: np.empty((0, 3)))
+    """(N, 3): the tip, the bud's base, and the node of each leaf of the whole shoot."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pick(Target):
     """A cut that can be made now."""
+
+    arm: str = ""
+    """To which of `arms` it is offered."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,27 +66,40 @@ class Candidate(Target):
 
     reason: str = ""
     """Why it is withheld."""
+    doubt: str = ""
+    """What is least sure of an `uncertain` one: `shoot`, `leaves` or `place`."""
 
 
-def picks_of(tracks: Tracks, ledger: Ledger, rows: Ints, cuts: Cuts, ids: Ids) -> tuple[Pick, ...]:
-    return tuple(Pick(**fields) for fields in _described(tracks, ledger, rows, cuts, ids))
+def picks_of(
+    tracks: Tracks, progress: Progress, rows: Ints, cuts: Cuts, ids: Ids, arms: Sequence[str]
+) -> tuple[Pick, ...]:
+    each = zip(described(tracks, progress, rows, cuts, ids), progress.arm[rows], strict=True)
+    return tuple(Pick(**fields, arm=arms[arm] if arms else "") for fields, arm in each)
 
 
 def candidates_of(
-    tracks: Tracks, ledger: Ledger, cuts: Cuts, reasons: Reasons, ids: Ids
+    tracks: Tracks, progress: Progress, cuts: Cuts, reasons: Reasons, ids: Ids
 ) -> tuple[Candidate, ...]:
     """All four tables have the same rows. Those without a reason are picks, and are left out."""
     rows = np.flatnonzero(reasons.astype(bool) & ~np.isin(reasons, _NO_SHOOTS))
-    each = zip(_described(tracks, ledger, rows, cuts[rows], ids), reasons[rows], strict=True)
-    return tuple(Candidate(**fields, reason=reason.value) for fields, reason in each)
+    leaf_shown = tracks.estimate.shown[rows, cuts.taken[rows]]
+    doubts = np.select(
+        [reasons[rows] != Reason.UNCERTAIN, tracks.weak[rows], leaf_shown < _SURE_LEAF],
+        ["", "shoot", "leaves"],
+        "place",
+    ).tolist()
+    each = zip(
+        described(tracks, progress, rows, cuts[rows], ids), reasons[rows], doubts, strict=True
+    )
+    return tuple(Candidate(**own, reason=why.value, doubt=doubt) for own, why, doubt in each)
 
 
-def _described(
-    tracks: Tracks, ledger: Ledger, rows: Ints, cuts: Cuts, ids: Ids
+def described(
+    tracks: Tracks, progress: Progress, rows: Ints, cuts: Cuts, ids: Ids
 ) -> Iterator[dict[str, Any]]:
     """Yield the fields of a `Target` for each row and its cut."""
     # An approach that was never judged is from the camera's side.
-    approach = ledger.approach[rows]
+    approach = progress.approach[rows]
     approach = approach + unit(tracks.to_last_eye[rows]) * (length(approach) == 0)[:, None]
     columns = {
         "id": map(ids.of, tracks.number[rows].tolist()),
@@ -91,11 +110,15 @@ def _described(
         "axis": cuts.axis,
         "covariance": cuts.covariance,
         "approach": square_to(approach, cuts.axis),
-        "clearance": ledger.clearance[rows].tolist(),
+        "clearance": progress.clearance[rows].tolist(),
         "length": dot(tracks.estimate.keypoints[rows, 0] - cuts.position, cuts.axis).tolist(),
         "radius": tracks.radius_m[rows].tolist(),
         "seen_ns": tracks.seen_ns[rows].tolist(),
         "detection": (None if row == UNSEEN else row for row in tracks.detection[rows].tolist()),
+        "nodes": (
+            points[: whole + 2]
+            for points, whole in zip(tracks.estimate.keypoints[rows], cuts.whole, strict=True)
+        ),
     }
     for values in zip(*columns.values(), strict=True):
         yield dict(zip(columns, values, strict=True))

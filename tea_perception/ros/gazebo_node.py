@@ -20,7 +20,7 @@ from tea_perception.simulation import gazebo
 from tea_perception.simulation.plant.variety import FIRST_TRAINING_SEED
 from tea_perception.simulation.scenario import Scenario
 from tea_perception.simulation.truth import FRAME_ID
-from tea_perception.simulation.world import OPTICAL_FRAME
+from tea_perception.simulation.world import CAMERA_MODEL, optical_frame, write_world
 from tea_perception.streams import encoding
 
 _GRACE_S = 3
@@ -30,6 +30,7 @@ _GRACE_S = 3
 @dataclass(frozen=True)
 class GazeboSettings:
     seed: int = option(0, "Decides the row and the view.", 0, FIRST_TRAINING_SEED - 1)
+    cameras: int = option(1, "More than one is a rig, `camera1` and on.", 1, 8)
     gui: bool = option(False, "Open Gazebo's window.")
     publish_tf: bool = option(True, "Place the camera in `world`.")
 
@@ -43,16 +44,24 @@ class GazeboNode(Node):
     def __init__(self, folder: Path) -> None:
         prefix, _ = gazebo.require_gazebo()
         with needs_extra("simulation", "the Gazebo node"):
+            from tea_perception.simulation.rig import Rig
             from tea_perception.simulation.scene import Scene
         super().__init__("gazebo_node")
         settings = Parameters(self, GazeboSettings()).values
         scene = Scene(Scenario(seed=settings.seed, frames=1))
+        poses = {CAMERA_MODEL: scene.poses[0]}
+        if settings.cameras > 1:
+            rig = Rig(scene, settings.cameras)
+            poses = dict(zip(rig.names, rig.poses(0), strict=True))
         if settings.publish_tf:
-            link = encoding.transforms(0, FRAME_ID, OPTICAL_FRAME, scene.poses[0])
-            CameraPublisher(self).publish("/tf_static", from_rosbags(link))
+            links = CameraPublisher(self)
+            for name, pose in poses.items():
+                link = encoding.transforms(0, FRAME_ID, optical_frame(name), pose)
+                links.publish("/tf_static", from_rosbags(link))
+        world = write_world(folder, scene.plant, scene.sensor.camera, poses)
         view = [] if settings.gui else ["-s", "--headless-rendering"]
         self._gazebo = subprocess.Popen(
-            [prefix / "bin" / "gz", "sim", "-r", *view, scene.write_world(folder)],
+            [prefix / "bin" / "gz", "sim", "-r", *view, world],
             env={"GZ_IP": "127.0.0.1"} | gazebo.environment_for(prefix),
         )
 

@@ -8,6 +8,7 @@ from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackRet
 from std_srvs.srv import Trigger
 
 from tea_perception.core.errors import InputError
+from tea_perception.cycle.state import WAIT
 from tea_perception.pipeline import Pipeline
 from tea_perception.ros.common.diagnostics import WARN, Diagnostics
 from tea_perception.ros.common.parameters import Parameters, command_line_overrides
@@ -77,30 +78,38 @@ class PickingNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
-        self._intake = _INTAKES[self._settings.values.intake]()
-        self._pipeline = Pipeline(self._settings.values, model=self._model)
-
-        if not self._settings.values.target_frame:
+        settings = self._settings.values
+        self._intakes = {name: _INTAKES[settings.intake]() for name in settings.cameras or [""]}
+        self._pipeline = Pipeline(settings, model=self._model, ledger=settings.ledger)
+        self._outputs.serve(settings.arms)
+        if not settings.target_frame:
             self.get_logger().warning(_WITHOUT_TARGET)
 
     def _listen(self) -> None:
         assert self._pipeline
-        self._intake.forget_motion()
+        for intake in self._intakes.values():
+            intake.forget_motion()
         self._watch = Watch(
             self,
             lambda: self._settings.values,
             self._pipeline,
-            self._intake,
+            self._intakes,
             self._outputs,
             self._diagnostics,
         )
 
     def _reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        if self._pipeline:
-            self._pipeline.reset()
+        try:
+            if self._pipeline:
+                self._pipeline.reset()
+        except InputError as error:
+            response.message = str(error)
+            return response
         if self._watch:
-            self._watch.withdraw()
+            self._watch.withdraw(WAIT)
         response.success, response.message = True, "all shoots are forgotten"
+        if self._settings.values.ledger:
+            response.message += ", but for those in the ledger"
         return response
 
     def _report_idleness(self) -> None:

@@ -37,6 +37,9 @@ from tea_perception.streams.encoding import messages_of
 
 _POLL_S = 0.05
 _QUEUE = 100
+_ARMS = "arm", "arm2"
+"""The first carries the camera."""
+_Act = Callable[[Pose], None]
 _MAX_M = 100.0
 _SCORE_PERIOD_S = 2.0
 _LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
@@ -83,14 +86,16 @@ class RowNode(Node):
         self._figures: dict[str, str] = {}
         self._scored, self._scored_at, self._refusal = (-1, -1), -_SCORE_PERIOD_S, ""
         self._listed: dict[str, Record] = {}
-        self._commands: deque[tuple[Callable[[Pose], None], PoseStamped]] = deque(maxlen=_QUEUE)
+        self._commands: deque[tuple[str, _Act, PoseStamped]] = deque(maxlen=_QUEUE)
 
         self._camera, self._link = CameraPublisher(self), Leader(self)
         self._diagnostics = Diagnostics(self)
         self._ticks = self.create_publisher(Clock, "/clock", 1)
-        self._done = self.create_publisher(PoseStamped, "arm/done", _LATCHED)
-        for name, act in ("arm/view", self._row.move), ("arm/cut", self._cut):
-            self.create_subscription(PoseStamped, name, partial(self._queue, act), _QUEUE)
+        self._done = {a: self.create_publisher(PoseStamped, f"{a}/done", _LATCHED) for a in _ARMS}
+        acts = {"arm/view": self._row.move} | {f"{arm}/cut": self._cut for arm in _ARMS}
+        for name, act in acts.items():
+            arm = name.partition("/")[0]
+            self.create_subscription(PoseStamped, name, partial(self._queue, arm, act), _QUEUE)
         self.create_subscription(Detection3DArray, "tea/picking_points", self._remember, _QUEUE)
         self._steps = self._run()
 
@@ -112,7 +117,8 @@ class RowNode(Node):
         yield from self._link.begin(lockstep=True)
         for frame in self._row.survey():
             yield from self._send(frame)
-        self._answer()
+        for arm in _ARMS:
+            self._answer(arm)
         while True:
             # Simulated time never runs faster than the real one.
             due = time.monotonic() + 1 / FRAME_RATE_HZ
@@ -128,29 +134,29 @@ class RowNode(Node):
         for topic, message in messages_of(frame):
             yield from self._link.hand_over(self._camera, topic, conversion.from_rosbags(message))
 
-    def _queue(self, act: Callable[[Pose], None], message: PoseStamped) -> None:
-        self._commands.append((act, message))
+    def _queue(self, arm: str, act: _Act, message: PoseStamped) -> None:
+        self._commands.append((arm, act, message))
 
     def _remember(self, picks: Detection3DArray) -> None:
         self._listed |= {pick["id"]: pick for pick in record_of(picks)["picks"]}
 
-    def _obey(self, act: Callable[[Pose], None], message: PoseStamped) -> None:
+    def _obey(self, arm: str, act: _Act, message: PoseStamped) -> None:
         """A pose that is refused is answered all the same, so that no planner waits for ever."""
         try:
             act(_pose_in_row(message))
             self._refusal = ""
         except InputError as error:
             self._refusal = f"the arm stays where it is: {error}"
-        self._answer()
+        self._answer(arm)
 
     def _cut(self, pose: Pose) -> None:
         pick = stated_pick(pose, self._listed.values(), self._row.truth(), self._row.now_ns / NS)
         self._row.hear([pick["id"]])
         self._row.cut(pick)
 
-    def _answer(self) -> None:
+    def _answer(self, arm: str) -> None:
         row = self._row
-        self._done.publish(
+        self._done[arm].publish(
             conversion.pose_stamped(conversion.header(row.now_ns, FRAME_ID), row.pose)
         )
 

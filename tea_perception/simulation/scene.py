@@ -1,6 +1,7 @@
 """A camera that moves over a seeded row: what is true, and what the camera reports."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -79,15 +80,24 @@ class Scene:
 
     def render(self) -> Generator[tuple[Pixels, Floats], None, None]:
         """Yield Gazebo's colour and perfect depth for each frame."""
+        with self.in_gazebo() as photograph:
+            yield from map(photograph, self.poses, self.sway)
+
+    @contextmanager
+    def in_gazebo(self) -> Iterator[Callable[[Pose, Floats], tuple[Pixels, Floats]]]:
+        """Yield what renders the row from a pose, with its twigs so far from rest."""
         with (
             TemporaryDirectory(prefix="tea_row_") as folder,
             gazebo.running(self.write_world(Path(folder)), self.sensor.camera) as render,
         ):
-            for pose, sway in zip(self.poses, self.sway, strict=True):
+
+            def photograph(pose: Pose, sway: Floats) -> tuple[Pixels, Floats]:
                 moves = {
                     world.model_name(g): Pose(np.eye(3), shift) for g, shift in enumerate(sway)
                 }
-                yield render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()}, [])
+                return render(moves | {world.CAMERA_MODEL: pose @ OPTICAL_IN_BODY.inverse()}, [])
+
+            yield photograph
 
     def measure(self, index: int, rgb: Pixels, depth_m: Floats) -> Frame:
         """Return a rendered frame as the sensor and the robot would report it."""

@@ -16,7 +16,7 @@ from tea_perception.streams.encoding import BODY_FRAME
 
 WORLD_NAME = "tea_row"
 CAMERA_MODEL = "camera"
-CAMERA_TOPIC = "/camera"
+CAMERA_TOPIC = f"/{CAMERA_MODEL}"
 OPTICAL_FRAME = "camera_color_optical_frame"
 FRAME_RATE_HZ = 10
 STEPS_A_FRAME = 10
@@ -41,16 +41,21 @@ def write_world(
     folder: Path,
     plant: Plant,
     camera: Camera,
-    optical: Pose,
+    optical: Pose | Mapping[str, Pose],
     parts: Mapping[str, Mesh] | None = None,
 ) -> Path:
     """Write the world, with relative paths so that the folder can move, and return its file.
 
-    `parts` are its models by name. By default there is one for each sway group.
+    `parts` are its models by name. By default there is one for each sway group. `optical`
+    places the camera, or several by name.
     """
     write_rgb(folder / "meshes" / "atlas.png", plant.surfaces.atlas())
     parts = parts or swaying_parts(plant.mesh)
     models = [_foliage(folder, name, mesh, plant) for name, mesh in parts.items()]
+    rig = {CAMERA_MODEL: optical} if isinstance(optical, Pose) else optical
+    cameras = [
+        _camera(name, camera, pose @ OPTICAL_IN_BODY.inverse()) for name, pose in rig.items()
+    ]
     sun = plant.variety.sun
     path = folder / f"{WORLD_NAME}.sdf"
     path.write_text(f"""<?xml version="1.0"?>
@@ -71,7 +76,7 @@ def write_world(
       <grid>false</grid>
     </scene>{_light("sun", plant.variety.sun_direction, sun, shadows=True)}\
 {_light("sky", np.array([0.0, -0.3, 1]), 0.9 - 0.6 * sun, shadows=False)}{"".join(models)}\
-{_camera(camera, optical @ OPTICAL_IN_BODY.inverse())}
+{"".join(cameras)}
   </world>
 </sdf>
 """)
@@ -113,19 +118,23 @@ def _foliage(folder: Path, name: str, mesh: Mesh, plant: Plant) -> str:
     </model>"""
 
 
-def _camera(camera: Camera, body: Pose) -> str:
+def optical_frame(camera: str) -> str:
+    return OPTICAL_FRAME.replace(CAMERA_MODEL, camera)
+
+
+def _camera(name: str, camera: Camera, body: Pose) -> str:
     roll_pitch_yaw = Rotation.from_matrix(body.rotation).as_euler("xyz")
     return f"""
-    <model name="{CAMERA_MODEL}">
+    <model name="{name}">
       <static>true</static>
       <pose>{_numbers(body.translation)} {_numbers(roll_pitch_yaw)}</pose>
       <link name="{BODY_FRAME}">
         <sensor name="rgbd" type="rgbd_camera">
-          <topic>{CAMERA_TOPIC}</topic>
-          <frame_id>{OPTICAL_FRAME}</frame_id>
+          <topic>/{name}</topic>
+          <frame_id>{optical_frame(name)}</frame_id>
           <update_rate>{FRAME_RATE_HZ}</update_rate>
           <camera>
-            <optical_frame_id>{OPTICAL_FRAME}</optical_frame_id>
+            <optical_frame_id>{optical_frame(name)}</optical_frame_id>
             <horizontal_fov>{2 * np.arctan(camera.width / 2 / camera.fx):.9f}</horizontal_fov>
             <image><width>{camera.width}</width><height>{camera.height}</height></image>
             <clip><near>0.02</near><far>10</far></clip>

@@ -1,9 +1,11 @@
 """Frames from a bag, paired and placed as the node would."""
 
+import heapq
 import logging
 import math
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 from tea_perception.core.errors import InputError
@@ -28,6 +30,7 @@ def camera_messages(
     depth_topic: str = "",
     tf_topic: str = "",
     settings: Settings | None = None,
+    camera: str = "",
 ) -> Iterator[tuple[str, int | None, Message]]:
     """Yield one camera's messages under the node's topic names, with their times in ns.
 
@@ -37,7 +40,7 @@ def camera_messages(
     """
     settings = settings or Settings()
     with closing(BagFile(path)) as bag:
-        topics = find_camera(bag, color_topic, depth_topic)
+        topics = find_camera(bag, color_topic, depth_topic, camera)
         if is_sdk_recording(topics):
             yield from sdk_messages(bag, topics)
             return
@@ -80,6 +83,7 @@ def read_bag(
     *,
     intake: PatientIntake | None = None,
     most_ns: float = math.inf,
+    camera: str = "",
 ) -> Iterator[Frame]:
     """Yield the usable frames. Others are skipped with a warning; none at all is an error.
 
@@ -87,7 +91,7 @@ def read_bag(
     """
     intake = intake or PatientIntake()
     feed, images, used = Feed(settings, intake), 0, 0
-    messages = camera_messages(path, color_topic, depth_topic, tf_topic, settings)
+    messages = camera_messages(path, color_topic, depth_topic, tf_topic, settings, camera)
 
     def frames() -> Iterator[Frame]:
         nonlocal images
@@ -117,6 +121,23 @@ def read_bag(
     if used < images:
         reason = feed.problem or "there is no depth of the same moment"
         _log.warning("skipped %d of %d frames: %s", images - used, images, reason)
+
+
+def read_cameras(path: Path, settings: Settings, tf_topic: str = "") -> Iterator[Frame]:
+    """Yield the frames of all `cameras` by their stamps. One that fails stops only itself."""
+    problems: list[str] = []
+
+    def frames(name: str) -> Iterator[Frame]:
+        try:
+            for frame in read_bag(path, settings, tf_topic=tf_topic, camera=name):
+                yield replace(frame, source=name)
+        except InputError as error:
+            problems.append(f"camera {name}: {error}")
+            if len(problems) == len(settings.cameras):
+                raise InputError(problems[-1]) from error
+            _log.warning("going on without %s", problems[-1])
+
+    return heapq.merge(*map(frames, settings.cameras), key=lambda frame: frame.stamp_ns)
 
 
 def _transforms(bag: BagFile, camera_topic: str, named: str, settings: Settings) -> list[str]:

@@ -24,15 +24,22 @@ class CameraTopics:
     depth_info: str | None
 
 
-def find_camera(bag: BagFile, colour: str = "", depth: str = "") -> CameraTopics:
-    """Choose by each topic's first image, then by names. `colour` and `depth` settle any doubt."""
-    firsts = {t: bag.first(t) for t, kind in bag.types.items() if kind in (IMAGE, COMPRESSED_IMAGE)}
+def find_camera(bag: BagFile, colour: str = "", depth: str = "", camera: str = "") -> CameraTopics:
+    """Choose by each topic's first image, then by names. `colour` and `depth` settle any doubt.
+
+    With a `camera`, only the topics under a namespace of that name count.
+    """
+    topics = [t for t, kind in bag.types.items() if kind in (IMAGE, COMPRESSED_IMAGE)]
+    own = [topic for topic in topics if not camera or f"/{camera}/" in f"/{topic}"]
+    if topics and not own:
+        raise InputError(f"the bag has no images under {camera}/; its images are {sorted(topics)}")
+    firsts = {topic: bag.first(topic) for topic in own}
     holds = {topic: stream_of(image) for topic, image in firsts.items() if image is not None}
     images = sorted(holds)
     if not images:
         named = [t if "/" in kind else f"{t} ({kind}, not ROS)" for t, kind in bag.types.items()]
-        topics = some_of(sorted(named), _TOPICS_SHOWN) or "none"
-        raise InputError(f"the bag holds no camera images; its topics are {topics}")
+        shown = some_of(sorted(named), _TOPICS_SHOWN) or "none"
+        raise InputError(f"the bag holds no camera images; its topics are {shown}")
     # A stream recorded both raw and compressed is one stream.
     distinct = [t for t in images if _base(t) == t or _base(t) not in images]
     distinct = [t for t in distinct if not _NEITHER.search(t)]

@@ -20,7 +20,7 @@ from tea_perception.streams.encoding import TYPES, body_transform, messages_of
 from tea_perception.streams.messages import Message
 from tea_perception.streams.topics import (
     COMPRESSED_IMAGE,
-    TRANSPORTS,
+    transport_of,
 )
 
 NAMESPACE = "/camera"
@@ -47,14 +47,18 @@ def write_bag(
     odometry: Sequence[tuple[int, Placement]] = (),
 ) -> None:
     """`odometry` gives `/tf` stamps and poses of its own, in place of one for each frame."""
-    of_frames = (
-        (topic, frame.stamp_ns, message)
-        for index, frame in enumerate(frames)
-        for topic, message in recorded_messages(frame, compressed, float_depth)
-        if (index == 0 or topic != "/tf_static") and not (odometry and topic == "/tf")
-    )
+
+    def of_frames() -> Iterator[tuple[str, int, Message]]:
+        mounted: set[str] = set()
+        for frame in frames:
+            for topic, message in recorded_messages(frame, compressed, float_depth):
+                repeated = topic == "/tf_static" and frame.source in mounted
+                if not repeated and not (odometry and topic == "/tf"):
+                    yield topic, frame.stamp_ns, message
+            mounted.add(frame.source)
+
     moves = (("/tf", ns, body_transform(ns, placement)) for ns, placement in odometry)
-    write_messages(path, heapq.merge(moves, of_frames, key=lambda record: record[1]))
+    write_messages(path, heapq.merge(moves, of_frames(), key=lambda record: record[1]))
 
 
 def write_messages(path: Path, messages: Iterable[tuple[str, int, Message]]) -> None:
@@ -77,6 +81,6 @@ def recorded_messages(
     """Yield a frame's messages under the topics that they have in a bag."""
     for name, message in messages_of(frame, compressed, float_depth):
         # A name that starts with a slash stays outside the namespace, as it does in ROS.
-        topic = posixpath.join(NAMESPACE, name)
+        topic = posixpath.join("/" if frame.source else NAMESPACE, name)
         packed = message.__msgtype__ == COMPRESSED_IMAGE
-        yield f"{topic}/{TRANSPORTS[name]}" if packed else topic, message
+        yield f"{topic}/{transport_of(name)}" if packed else topic, message

@@ -25,15 +25,20 @@ def open_source(
 ) -> Iterator[Frame]:
     """Return the frames of a bag, a frame folder or the output of `simulate`.
 
-    `settings` names the frames in which to place the camera. The topics are needed only where a
+    `settings` names the frames in which to place the camera, and any `cameras`.
+    The topics are needed only where a
     bag has more than one camera or robot.
     """
     path, settings = locate_source(source), settings or Settings()
+    if settings.cameras and (color_topic or depth_topic or is_frame_folder(path)):
+        raise InputError("cameras needs a bag, and finds their topics by their names")
     if is_frame_folder(path):
         return read_folder(path, settings)
     # Its message types take a quarter of a command's start to load.
-    from tea_perception.sources.bag import read_bag
+    from tea_perception.sources.bag import read_bag, read_cameras
 
+    if settings.cameras:
+        return read_cameras(path, settings, tf_topic)
     return read_bag(path, settings, color_topic, depth_topic, tf_topic)
 
 

@@ -1,5 +1,6 @@
 """From a frame to the messages that a camera driver and a robot would publish."""
 
+import posixpath
 from collections.abc import Iterator
 from typing import Any
 
@@ -29,10 +30,17 @@ def messages_of(
     frame: Frame, compressed: bool = False, float_depth: bool = False
 ) -> Iterator[tuple[str, Message]]:
     """Yield each message with the picking node's name for its topic."""
+    for name, message in _messages(frame, compressed, float_depth):
+        # A name that starts with a slash stays outside the camera's namespace, as it does in ROS.
+        yield posixpath.join(frame.source, name), message
+
+
+def _messages(frame: Frame, compressed: bool, float_depth: bool) -> Iterator[tuple[str, Message]]:
     stamp, head = frame.stamp_ns, header(frame.stamp_ns, frame.frame_id)
     if frame.target:
-        yield "/tf_static", transforms(stamp, BODY_FRAME, frame.frame_id, OPTICAL_IN_BODY)
-        yield "/tf", body_transform(stamp, frame.target)
+        body = f"{frame.source}_link" if frame.source else BODY_FRAME
+        yield "/tf_static", transforms(stamp, body, frame.frame_id, OPTICAL_IN_BODY)
+        yield "/tf", body_transform(stamp, frame.target, body)
     yield "color/camera_info", camera_info(head, frame.camera)
     if compressed:
         bgr = cv2.cvtColor(frame.rgb, cv2.COLOR_RGB2BGR)
@@ -55,10 +63,10 @@ def messages_of(
         yield "depth/image", image(head, to_millimetres(frame.depth_m), "16UC1")
 
 
-def body_transform(stamp_ns: int, optical: Placement) -> Message:
+def body_transform(stamp_ns: int, optical: Placement, link: str = BODY_FRAME) -> Message:
     """Return the message on `/tf` that puts the camera's optical frame there."""
     body = optical.pose @ OPTICAL_IN_BODY.inverse()
-    return transforms(stamp_ns, optical.frame_id, BODY_FRAME, body)
+    return transforms(stamp_ns, optical.frame_id, link, body)
 
 
 def header(stamp_ns: int, frame_id: str) -> Message:

@@ -37,9 +37,13 @@ class Disturbances:
         return float(np.hypot(self.conditions(settings).sway_m, pose_noise_m))
 
     def unsteady(self, settings: Settings) -> Floats:
-        """Return the (3, 3) covariance of how far a shoot is from where the map has it."""
-        swaying = self.conditions(settings).sway_m ** 2 * np.diag([1.0, 1, 0])
-        return swaying + settings.pose_noise**2 * np.eye(3)
+        """Return the (3, 3) covariance of how far a shoot is from where an arm aims."""
+        return self.swaying(settings) + settings.pose_noise**2 * np.eye(3)
+
+    def swaying(self, settings: Settings) -> Floats:
+        """Return the wind's part of that. An arm that follows a shoot lags by some of its swing."""
+        share = min(RADIANS_A_SECOND * settings.servo_delay, 1) or 1
+        return (share * self.conditions(settings).sway_m) ** 2 * np.diag([1.0, 1, 0])
 
     def learn(self, shoots: ShootMap, rows: Ints, views: KeptViews, settings: Settings) -> None:
         """Measure all three on those tracks, and fuse again the tracks that this changes."""

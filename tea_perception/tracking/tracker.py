@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from tea_perception.core.arrays import Bools, Floats, Ints, length
+from tea_perception.core.arrays import Bools, Floats, Ints, dot, length, unit
 from tea_perception.frames.frame import NS, Frame
 from tea_perception.frames.free_space import has_vanished
 from tea_perception.frames.pose import Pose
@@ -16,6 +16,7 @@ from tea_perception.tracking.disturbances import Disturbances
 from tea_perception.tracking.kept_views import KeptViews
 from tea_perception.tracking.observations import MOST_PASSES, SAME_SIDE_RAD, Observations, novelty
 from tea_perception.tracking.pins import Pins
+from tea_perception.tracking.present import Displacement
 from tea_perception.tracking.queue import Requests, adds_something, plan_readings
 from tea_perception.tracking.shoot_map import MAX_FINDS, ShootMap
 from tea_perception.tracking.tracks import SURE_SCORE, UNSEEN, Tracks
@@ -25,7 +26,10 @@ _GLIMPSE_SEARCHES = 6
 """How long a track that is unconfirmed, or no shoot, may stay unseen."""
 _ROUNDS = 2
 """Of reading in one frame. The second has the windows that the first has placed."""
+_SAME_CAMERA_RAD = 0.3
 _PLACED_M = 0.004
+_FOCUS_SCORE = 0.5
+"""Of its track's score, that a reading needs to move the shoot in focus."""
 _ACTIVE_M = 0.7
 """Shoots that are further from the camera are read no more."""
 
@@ -53,7 +57,8 @@ class Tracker:
         if frame.target is None and self._stamps:
             self._follow_camera(finds)
         self.views.keep(frame)
-        self._stamps = [*self._stamps[1 - _GLIMPSE_SEARCHES :], frame.stamp_ns]
+        searches = _GLIMPSE_SEARCHES * max(len(settings.cameras), 1)
+        self._stamps = [*self._stamps[1 - searches :], frame.stamp_ns]
         rows, finds, cut = self._associate(finds, frame, settings, pins)
         tracks, standing = self.map.tracks, ~cut[rows]
         self._store_finds(rows[standing], finds[standing], frame, settings)
@@ -84,9 +89,38 @@ class Tracker:
         if frame.target and len(rows := np.flatnonzero(listed)):
             # Where depth never showed a shoot, seeing past it proves nothing.
             rows = rows[np.isfinite(tracks.body[rows, 0])]
+            if settings.cameras:
+                # The body is a point on a leaf, which another camera may see edge on.
+                to_eye = unit(frame.output.pose.translation - tracks.bud[rows])
+                rows = rows[dot(to_eye, unit(tracks.to_last_eye[rows])) > np.cos(_SAME_CAMERA_RAD)]
             body = frame.output.pose.inverse().apply(tracks.body[rows])
             tracks.gone[rows] |= has_vanished(frame, body)
         return tracks
+
+    def displacement(
+        self, number: int, last: Displacement, frame: Frame, settings: Settings
+    ) -> Displacement:
+        """Return how far a track is from its rest in this frame, which the map does not take in.
+
+        Without a reader, the frame must have been searched.
+        """
+        tracks, pose = self.map.tracks, frame.output.pose
+        row = np.flatnonzero(tracks.number == number)
+        now = last.at(frame.stamp_ns, self.disturbances.conditions(settings).sway_m)
+        rest, ends = tracks.estimate.keypoints[row[0], :2], tracks.ends(row) + now.offset
+        if not self._read:
+            found = self._found[1][self._found[0] == number]
+            return now.given(pose.translation, rest, found[0, :2]) if len(found) else now
+        local = pose.inverse().apply(ends[0])
+        if local[:, 2].min() <= 0 or not frame.camera.contains(frame.camera.project(local)).all():
+            return now
+        (views := KeptViews()).keep(frame)
+        first = np.zeros(1, int)
+        body = BodyDepths.assumed(tracks.bud[row] + now.offset)
+        seen = read_windows(self._read, views, first, ends, body, first + 1).seen
+        if seen.score[0] < _FOCUS_SCORE * tracks.estimate.score[row[0]]:
+            return now
+        return now.given(pose.translation, rest, seen.keypoints[0, :2])
 
     def ignore(self) -> Tracks:
         """Pass over a search of a frame that cannot be trusted."""

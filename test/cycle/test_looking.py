@@ -160,9 +160,9 @@ def test_the_json_line_and_the_picture_show_what_is_withheld():
     drawn = (draw_picks(frame, result) != frame.rgb).any(2)
     for each in result.candidates:
         x, y = CAMERA.project(frame.target.pose.inverse().apply(each.position)).astype(int)
-        assert (
-            drawn[y - 6 : y + 7, x - 6 : x + 7].any() and drawn[y : y + 10, x + 30 : x + 60].any()
-        )
+        assert drawn[y - 6 : y + 7, x - 6 : x + 7].any()
+        assert not drawn[y - 20 : y + 20, x + 10 : x + 60].any()
+    assert drawn[-22:, :100].any() and {c["doubt"] for c in line["candidates"]} == {"place"}
 
 
 def test_views_that_show_nothing_are_not_repeated_and_end():

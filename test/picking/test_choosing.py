@@ -139,6 +139,6 @@ def test_offering_and_feedback_leave_the_tracks_alone():
         return cycle.turn(tracks, np.zeros((3, 3)), frame, settings, searched=True).picks
 
     first, second, third = picks()
-    cycle.mark_picked(first.id)
+    cycle.mark_picked(first.id, settings)
     cycle.mark_failed(second.id, settings)
     assert [pick.id for pick in picks()] == [third.id]

@@ -1,5 +1,7 @@
+import math
 from contextlib import closing
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -150,6 +152,16 @@ def checked_harvest(scene, seed):
     counts = pipeline.counts
     assert (counts.harvested + counts.unchecked).total() == pytest.approx(tally.real_cuts, abs=1)
     return verdicts
+
+
+def test_two_arms_cut_at_once_but_never_near_each_other_or_twice(scene):
+    row = Row(scene, Robot(), lambda bush: OracleCamera(bush, scene.sensor.camera))
+    plan, settings = Plan(max_views=0, setup_views=0), Settings(arms=("left", "right"))
+    list(harvesting(row, parked_pipeline(settings, scene.scenario, plan, ORACLE), plan))
+    pairs = [(a.pick, b.pick) for a, b in pairwise(row.strokes) if a.stamp_ns == b.stamp_ns]
+    assert pairs and Outcome.of(row).tally.cut_twice == 0
+    for one, other in pairs:
+        assert one["arm"] != other["arm"] and math.dist(one["position"], other["position"]) >= 0.1
 
 
 @pytest.mark.parametrize(

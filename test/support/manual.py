@@ -21,11 +21,13 @@ def parameter_rows(settings):
         about, default = spec.metadata, spec.default
         if about["choices"]:
             allowed = ", ".join(f"`{json.dumps(choice)}`" for choice in about["choices"])
-        elif isinstance(default, str | bool):
+        elif isinstance(default, str | bool) or default == ():
             allowed = "any"
         else:
             allowed = f"{about['low']:g} to {about['high']:g}"
-        shown = "unbounded" if isinstance(default, tuple) else f"`{json.dumps(default)}`"
+        shown = (
+            "unbounded" if default and isinstance(default, tuple) else f"`{json.dumps(default)}`"
+        )
         live = "yes" if about["live"] else "no"
         rows.append([f"`{spec.name}`", shown, allowed, live, about["description"]])
     return rows

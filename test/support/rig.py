@@ -39,7 +39,7 @@ class Rig:
         self._executor.add_node(self.node)
         self._feedback = {
             name: self.node.create_publisher(String, f"tea/{name}", 10)
-            for name in ("picked", "failed")
+            for name in ("picked", "failed", "focus")
         }
 
     def spawn(self, *command, **options):

@@ -8,7 +8,7 @@ from sensor_msgs.msg import CompressedImage
 from tf2_msgs.msg import TFMessage
 
 from tea_perception.streams.messages import Message
-from tea_perception.streams.topics import TRANSPORTS
+from tea_perception.streams.topics import transport_of
 
 
 class CameraPublisher:
@@ -23,7 +23,7 @@ class CameraPublisher:
         if name not in self._publishers:
             topic, qos = name, QoSProfile(depth=100 if name == "/tf" else 5)
             if isinstance(message, CompressedImage):
-                topic = f"{self._node.resolve_topic_name(name)}/{TRANSPORTS[name]}"
+                topic = f"{self._node.resolve_topic_name(name)}/{transport_of(name)}"
             if name == "/tf_static":
                 qos = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
             self._publishers[name] = self._node.create_publisher(type(message), topic, qos)

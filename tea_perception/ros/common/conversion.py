@@ -5,15 +5,22 @@ Numbers go through `tolist` or `float`: rclpy sends a NumPy scalar in a float fi
 
 import array
 from collections.abc import Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Pose, PoseStamped, TransformStamped
+from geometry_msgs.msg import (
+    Pose,
+    PoseArray,
+    PoseStamped,
+    PoseWithCovariance,
+    PoseWithCovarianceStamped,
+    TransformStamped,
+)
 from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation
-from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image, PointCloud2, PointField
 from std_msgs.msg import Header
 from tf2_msgs.msg import TFMessage
 from vision_msgs.msg import (
@@ -25,6 +32,7 @@ from vision_msgs.msg import (
 )
 
 from tea_perception.core.arrays import Floats, Pixels
+from tea_perception.cycle.reports import CutReport
 from tea_perception.frames import pose as rigid
 from tea_perception.frames.frame import NS
 from tea_perception.picking.targets import Candidate, Target
@@ -52,7 +60,7 @@ def rgb_image(head: Header, rgb: Pixels) -> Image:
 
 
 def detections_2d(
-    head: Header, xyxy: Floats, names: Sequence[str], scores: Floats
+    head: Header, xyxy: Floats, names: Sequence[str], scores: Floats, ids: Sequence[str] = ()
 ) -> Detection2DArray:
     message = Detection2DArray(header=head)
     boxes = np.hstack([(xyxy[:, :2] + xyxy[:, 2:]) / 2, xyxy[:, 2:] - xyxy[:, :2]]).tolist()
@@ -61,6 +69,8 @@ def detections_2d(
         bbox = detection.bbox
         bbox.center.position.x, bbox.center.position.y, bbox.size_x, bbox.size_y = box
         message.detections.append(detection)
+    for detection, own in zip(message.detections, ids, strict=False):
+        detection.id = own
     return message
 
 
@@ -86,16 +96,18 @@ def pose_stamped(head: Header, placed: rigid.Pose) -> PoseStamped:
 
 
 def detections_3d(head: Header, picks: Sequence[Target], poses: Sequence[Pose]) -> Detection3DArray:
-    """The class of a pick is its grade, and that of a candidate the reason why it is withheld."""
+    """The class of a pick is its grade, and that of a candidate the reason why it is withheld.
+
+    A candidate's grade is its second result.
+    """
     message = Detection3DArray(header=head)
     headers = {stamp: header(stamp, head.frame_id) for stamp in {pick.seen_ns for pick in picks}}
     for pick, cut in zip(picks, poses, strict=True):
         result = _hypothesis(pick.reason if isinstance(pick, Candidate) else pick.grade, pick.score)
-        result.pose.pose = cut
-        covariance = result.pose.covariance.reshape(6, 6)
-        covariance[:3, :3] = pick.covariance
-        covariance.flat[21::7] = AXIS_SIGMA_RAD**2
+        _fill(result.pose, cut, pick.covariance)
         detection = Detection3D(header=headers[pick.seen_ns], id=pick.id, results=[result])
+        if isinstance(pick, Candidate):
+            detection.results.append(_hypothesis(pick.grade, pick.score))
         centre, size = detection.bbox.center, detection.bbox.size
         middle = (pick.position + pick.axis * (pick.length / 2)).tolist()
         centre.position.x, centre.position.y, centre.position.z = middle
@@ -103,6 +115,44 @@ def detections_3d(head: Header, picks: Sequence[Target], poses: Sequence[Pose]) 
         size.x, size.y, size.z = 2 * pick.radius, 2 * pick.radius, pick.length
         message.detections.append(detection)
     return message
+
+
+def focus_pose(head: Header, target: Target) -> PoseWithCovarianceStamped:
+    message = PoseWithCovarianceStamped(header=head)
+    _fill(message.pose, cut_poses([target])[0], target.covariance)
+    return message
+
+
+def node_poses(head: Header, target: Target) -> PoseArray:
+    """Each is turned as the cut is."""
+    poses = cut_poses([replace(target, position=node) for node in target.nodes])
+    return PoseArray(header=head, poses=poses)
+
+
+def cut_reports(head: Header, reports: Sequence[CutReport]) -> Detection3DArray:
+    message = Detection3DArray(header=head)
+    for report in reports:
+        results = [_hypothesis(report.outcome, 1), _hypothesis(report.grade, 1)]
+        detection = Detection3D(header=head, id=report.id, results=results)
+        results[0].pose.pose = detection.bbox.center = pose(report.position, np.eye(4)[3])
+        message.detections.append(detection)
+    return message
+
+
+def point_cloud(head: Header, points: Floats) -> PointCloud2:
+    return PointCloud2(
+        header=head,
+        height=1,
+        width=len(points),
+        fields=[
+            PointField(name=name, offset=4 * at, datatype=PointField.FLOAT32, count=1)
+            for at, name in enumerate("xyz")
+        ],
+        point_step=12,
+        row_step=12 * len(points),
+        data=as_bytes(points.astype("<f4")),
+        is_dense=True,
+    )
 
 
 def from_rosbags(source: Message, target: Message = None) -> Message:
@@ -120,6 +170,13 @@ def from_rosbags(source: Message, target: Message = None) -> Message:
             value = as_bytes(value) if name == "data" else value.tolist()
         setattr(target, name, value)
     return target
+
+
+def _fill(message: PoseWithCovariance, cut: Pose, of_position: Floats) -> None:
+    message.pose = cut
+    covariance = message.covariance.reshape(6, 6)
+    covariance[:3, :3] = of_position
+    covariance.flat[21::7] = AXIS_SIGMA_RAD**2
 
 
 def _hypothesis(name: str, score: float) -> ObjectHypothesisWithPose:

@@ -1,5 +1,6 @@
 """Subscriptions that adapt to whoever publishes: reliable or not, raw or compressed."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -100,9 +101,11 @@ class Input:
         self._offer = offer
 
 
-def image_input(node: Node, name: str, receive: Callable[[Message], None]) -> Input:
+def image_input(
+    node: Node, name: str, receive: Callable[[Message], None], camera: str = ""
+) -> Input:
     # A queue of one drops the backlog before it is even deserialised.
-    return Input(node, name, Image, receive, transports=(TRANSPORTS[name],))
+    return Input(node, posixpath.join(camera, name), Image, receive, transports=(TRANSPORTS[name],))
 
 
 def _older_d405_name(topic: str) -> str:

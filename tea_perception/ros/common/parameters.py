@@ -33,7 +33,10 @@ class Parameters(Generic[T]):
         self.values = updated(defaults, self._ours(node._parameter_overrides.values()))
         for name, spec in self._specs.items():
             value, kind = getattr(self.values, name), type(getattr(defaults, name))
-            value = [*map(float, value)] if isinstance(value, tuple) else kind(value)
+            if isinstance(value, tuple):
+                value = [each if isinstance(each, str) else float(each) for each in value]
+            else:
+                value = kind(value)
             node.declare_parameter(name, value, _descriptor(spec), ignore_override=True)
         node.add_on_set_parameters_callback(self._change)
 

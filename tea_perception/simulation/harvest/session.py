@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from tea_perception.core.arrays import Pixels
@@ -42,15 +43,22 @@ def parked(settings: Settings, scenario: Scenario, plan: Plan) -> Settings:
         "reach_max": (plan.reach, *default.reach_max[1:]),
     }
     unset = {n: value for n, value in own.items() if getattr(settings, n) == getattr(default, n)}
-    return replace(settings, target_frame=FRAME_ID, reach_frame="", **unset)
+    # The planner takes the set-up turns itself, with the one camera that there is.
+    return replace(
+        settings, target_frame=FRAME_ID, reach_frame="", cameras=(), setup_turns=False, **unset
+    )
 
 
 def parked_pipeline(
-    settings: Settings, scenario: Scenario, plan: Plan, model: ShootModel | None = None
+    settings: Settings,
+    scenario: Scenario,
+    plan: Plan,
+    model: ShootModel | None = None,
+    ledger: str | Path = "",
 ) -> Pipeline:
     settings = parked(settings, scenario, plan)
     model = model or ShootModel.load(settings)
-    return Pipeline(settings, model=model, detect=_once_a_picture(model.detect))
+    return Pipeline(settings, model=model, detect=_once_a_picture(model.detect), ledger=ledger)
 
 
 def _once_a_picture(detect: Detect) -> Detect:

@@ -6,15 +6,24 @@ import numpy as np
 
 from tea_perception.core.arrays import Bools, Floats, Ints, Rows
 
+NO_ARM = -1
+
 
 @dataclass(frozen=True)
-class Ledger(Rows):
+class Progress(Rows):
     """Its rows are those of the tracks that it follows."""
 
     number: Ints
     approach: Floats
     """(N, 3) from the cut towards the tool; zero until chosen."""
     clearance: Floats
+    judge: Ints
+    """The camera whose depth gave those two."""
+    judged_ns: Ints
+    arm: Ints
+    """To which it was last offered, or `NO_ARM`."""
+    failed_arms: Ints
+    """A bit for each arm that has failed it."""
     failures: Ints
     deferred_until_ns: Ints
     reported: Bools
@@ -37,6 +46,8 @@ class Ledger(Rows):
     look_from_bud: Floats
     """(N, 3): where the camera was at the last of them."""
     given_up: Bools
+    told: Ints
+    """Stands for the last outcome that was given out."""
 
     @property
     def answered(self) -> Bools:
@@ -44,12 +55,16 @@ class Ledger(Rows):
         return self.picked | (self.failures > 0)
 
     @classmethod
-    def blank(cls, numbers: Ints) -> "Ledger":
+    def blank(cls, numbers: Ints) -> "Progress":
         count = len(numbers)
         return cls(
             number=numbers.copy(),
             approach=np.zeros((count, 3)),
             clearance=np.zeros(count),
+            judge=np.zeros(count, int),
+            judged_ns=np.zeros(count, np.int64),
+            arm=np.full(count, NO_ARM),
+            failed_arms=np.zeros(count, int),
             failures=np.zeros(count, int),
             deferred_until_ns=np.zeros(count, np.int64),
             reported=np.zeros(count, bool),
@@ -64,12 +79,13 @@ class Ledger(Rows):
             looks=np.zeros(count, int),
             look_from_bud=np.zeros((count, 3)),
             given_up=np.zeros(count, bool),
+            told=np.zeros(count, int),
         )
 
-    def following(self, numbers: Ints) -> "Ledger":
-        """Return the ledger of the next frame's tracks: some of these, and then new ones."""
+    def following(self, numbers: Ints) -> "Progress":
+        """Return the progress of the next frame's tracks: some of these, and then new ones."""
         known = np.count_nonzero(numbers <= self.number.max(initial=-1))
-        ledger, rows = Ledger.blank(numbers), np.searchsorted(self.number, numbers[:known])
+        progress, rows = Progress.blank(numbers), np.searchsorted(self.number, numbers[:known])
         for name in vars(self).keys() - {"number"}:
-            getattr(ledger, name)[:known] = getattr(self, name)[rows]
-        return ledger
+            getattr(progress, name)[:known] = getattr(self, name)[rows]
+        return progress
