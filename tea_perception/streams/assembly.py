@@ -16,6 +16,7 @@ from tea_perception.streams.messages import Message, frame_of, stamp_of
 
 Lookup = Callable[[str, str, int], Pose]
 """(target, source, stamp in ns) to the pose of source in target, or `MissingTransformError`."""
+_DIGITS = 10
 
 
 @dataclass
@@ -76,7 +77,11 @@ class Assembler:
         if not parent:
             return None
         parent = parent.lstrip("/")
-        return Placement(parent, self.lookup(parent, frame_id, stamp) @ axes)
+        pose = self.lookup(parent, frame_id, stamp) @ axes
+        # tf2 and our own buffer differ in the last bit. That can move a reader's window by a step
+        # of its interpolation, and the map then differs by tenths of a millimetre.
+        rotation, translation = (part.round(_DIGITS) + 0.0 for part in vars(pose).values())
+        return Placement(parent, Pose(rotation, translation))
 
     def _optical_in(self, frame_id: str) -> Pose:
         if self.settings.camera_axes == "auto" and "optical" not in frame_id:
