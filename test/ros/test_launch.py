@@ -200,9 +200,10 @@ def test_realsense_attaches_to_the_topics_of_realsense_ros(rig, launch, preset, 
 
 
 @pytest.mark.skipif(not find_gazebo(), reason="Gazebo is not installed")
-def test_gazebo_starts_the_world_and_the_node(rig, launch):
-    process = launch("gazebo.launch.py", "bridge:=false")
-    rig.says("/depth_image")
+@pytest.mark.parametrize(("cameras", "last"), [(1, "camera"), (2, "camera2")])
+def test_gazebo_starts_the_world_and_the_node(rig, launch, cameras, last):
+    process = launch("gazebo.launch.py", "bridge:=false", f"cameras:={cameras}")
+    rig.says(f"/{last}/depth_image")
     rig.until(lambda: "gazebo_node" in rig.node.get_node_names())
     assert process.poll() is None
     process.send_signal(signal.SIGINT)
