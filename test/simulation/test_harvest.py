@@ -13,7 +13,7 @@ pytest.importorskip("embreex")
 
 from support.commands import json_lines, refusal, run
 from support.oracle import ORACLE, OracleCamera
-from tea_perception import Settings
+from tea_perception import Ledger, Settings
 from tea_perception.evaluation.harvest_report import Outcome
 from tea_perception.evaluation.verdicts import Verdict
 from tea_perception.simulation.gazebo import find_gazebo
@@ -184,13 +184,14 @@ def test_a_wrong_mount_is_measured_before_the_first_cut_and_nothing_is_cut(robot
 def test_the_command_writes_cuts_that_score_reads_back(tmp_path, capsys):
     (tmp_path / "bold.yaml").write_text("min_good_cut: 0.1\nconfirm_frames: 1\nthreads: 1")
     flags = "--seed", 200, "--frames", 1, "--max-views", 1, "--arm-error", 0.001, "--wind", 0.002
-    flags += "--setup-views", 0
+    flags += "--setup-views", 0, "--ledger", tmp_path / "cuts.sqlite"
     out, more = tmp_path / "out", ("--params", tmp_path / "bold.yaml", "--draw", tmp_path / "views")
     run("harvest", out, *flags, *more, "--json", tmp_path / "views.jsonl")
     said = capsys.readouterr().out
     cuts = [pick for line in json_lines(out / "cuts.jsonl") for pick in line["picks"]]
     listed = [pick for line in json_lines(tmp_path / "views.jsonl") for pick in line["picks"]]
     assert len({pick["id"] for pick in cuts}) == len(cuts) == len(listed) > 0
+    assert {cut.id for cut in Ledger(tmp_path / "cuts.sqlite").read()} == {p["id"] for p in cuts}
     errors = np.subtract(*([pick["position"] for pick in each] for each in (cuts, listed)))
     assert 0.0003 < errors.std() < 0.002
 
@@ -201,4 +202,5 @@ def test_the_command_writes_cuts_that_score_reads_back(tmp_path, capsys):
     assert Image.open(out / "harvest.jpg").width == 2560
     assert len(list((tmp_path / "views").iterdir())) == 2
     assert "already exists" in refusal(capsys, "harvest", out)
+    assert "only into a new ledger" in refusal(capsys, "harvest", tmp_path / "new", *flags)
     assert "from 0 to 1" in refusal(capsys, "harvest", tmp_path / "new", "--missed-cuts", 20)
