@@ -8,7 +8,8 @@ import numpy as np
 
 from tea_perception.core.arrays import Ints, Pixels
 from tea_perception.core.errors import InputError
-from tea_perception.detection.detector import Detector, combined_score
+from tea_perception.detection.detector import Detector
+from tea_perception.detection.rereading import combined_score
 from tea_perception.detection.shoots import Shoots
 from tea_perception.models.calibration import Calibration
 from tea_perception.models.stock_calibrations import stock_calibration

@@ -28,6 +28,10 @@ picks plain/bin/python plain
 plain/bin/tea-perception models >/dev/null
 plain/bin/python -c 'import importlib.util; assert not importlib.util.find_spec("torch")'
 
+echo "That a Jetson can get every requirement as a wheel"
+pip install --quiet --dry-run --ignore-installed --only-binary :all: --target arm \
+  --python-version 3.10 --platform=manylinux{2014,_2_27,_2_28}_aarch64 "$(echo wheel/*.whl)[plots]"
+
 echo "From a git URL"
 plain/bin/pip uninstall --quiet --yes tea_perception
 plain/bin/pip install --quiet "git+file://$scratch/workspace/src/tea_perception"

@@ -48,7 +48,7 @@ WAYS = {
     "wind": Way("5 mm of wind", wind_m=0.005),
     "missed": Way("One cut in five missed", robot=Robot(missed_cuts=0.2)),
     "random": Way("Random views", plan=Plan("random")),
-    "none": Way("The survey alone", plan=Plan(max_views=0)),
+    "none": Way("The survey alone", plan=Plan(max_views=0, setup_views=0)),
 }
 _OF_THE_SCORE = "Mean score", "Through the bud", "Truth inside the 95% ellipsoid"
 _POSE_ERROR = np.repeat([0.002, np.radians(0.3)], 3)

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+WINDOWS_A_BATCH = 8
+"""The most that go through the reader at once. So few stay in a CPU's cache."""
+
 
 @dataclass(frozen=True)
 class Window:

@@ -9,14 +9,12 @@ import numpy as np
 from tea_perception.core.arrays import Pixels
 from tea_perception.core.errors import InputError
 from tea_perception.detection.finder import Finder, checked
-from tea_perception.detection.rereading import combined_score, read_closely
+from tea_perception.detection.rereading import read_closely
 from tea_perception.detection.shoots import Keypoints, Mask, Shoots
 from tea_perception.detection.suppression import MAX_SHOOTS, repeats
 from tea_perception.models.backends import Backend, load_backend
 from tea_perception.models.catalogue import Task
 from tea_perception.reading.reader import Reader
-
-__all__ = ["LEAST_PROPOSAL", "Detector", "combined_score"]
 
 LEAST_PROPOSAL = 0.04
 """The first network's score from which a find is worth reading."""
@@ -66,7 +64,7 @@ class Detector:
             proposals = proposals[np.arange(len(proposals))[: self._max_readings]]
             shoots = read_closely(self.reader, rgb, proposals)
             best = np.argsort(-shoots.score, kind="stable")
-            shoots = _once_each(shoots[best[shoots.score[best] >= threshold]])
+            shoots = once_each(shoots[best[shoots.score[best] >= threshold]])
             reading = time.perf_counter() - proposed
         stages = self.find.seconds | {"read": reading}
         self.seconds = stages | {"suppress": time.perf_counter() - started - sum(stages.values())}
@@ -86,9 +84,9 @@ class Detector:
             logits = found.outputs["mask_logits"]
             mask = Mask(logits, scale * len(logits) / found.input_rows)
         grades = means["grade_probabilities"]
-        return _once_each(Shoots(found.xyxy, found.score, grades, keypoints, mask))
+        return once_each(Shoots(found.xyxy, found.score, grades, keypoints, mask))
 
 
-def _once_each(shoots: Shoots) -> Shoots:
+def once_each(shoots: Shoots) -> Shoots:
     points = shoots.keypoints
     return shoots[~repeats(points.xy, shoots.grade, shoots.score)] if points else shoots

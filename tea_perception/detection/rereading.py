@@ -7,19 +7,19 @@ import numpy as np
 from tea_perception.core.arrays import Floats, Pixels
 from tea_perception.core.boxes import long_side
 from tea_perception.core.grades import LEAST_BUD
-from tea_perception.detection.shoots import Shoots
+from tea_perception.detection.shoots import Shoots, bud_ends
 from tea_perception.reading.keypoints import Keypoints
 from tea_perception.reading.reader import Reader
 
-_SAY_IN_SCORE, _SAY_IN_VOTES = 0.75, 0.4
-"""The detector's powers. The reader has the rest."""
+_DETECTOR_SAY = 0.4
+"""Its power in a detection's score and grade. The reader has the rest."""
 _READER_WORTH = np.array([1, 4, 4, 4, 4])
 """Of each keypoint, at equal spread. The reader's tip is no surer: it may be on the first leaf."""
 
 
 def combined_score(found_score: Floats, read_score: Floats) -> Floats:
     """Return a detection's published score, which the model's threshold is for."""
-    return found_score**_SAY_IN_SCORE * read_score ** (1 - _SAY_IN_SCORE)
+    return found_score**_DETECTOR_SAY * read_score ** (1 - _DETECTOR_SAY)
 
 
 def least_span_px(proposals: Shoots) -> Floats:
@@ -28,27 +28,31 @@ def least_span_px(proposals: Shoots) -> Floats:
 
 
 def read_closely(reader: Reader, rgb: Pixels, proposals: Shoots) -> Shoots:
-    """Return the same shoots with the keypoints, score and votes of both networks."""
+    """Return the same shoots with the keypoints, score and grade of both networks.
+
+    Each is read twice: where the detector puts it, and mirrored where that reading does.
+    """
     if not len(proposals):
         return proposals
-    read = reader([rgb] * len(proposals), proposals.bud_ends, least_span_px(proposals))
-    grades = proposals.grade_probabilities
-    votes = grades**_SAY_IN_VOTES * read.grade_probabilities ** (1 - _SAY_IN_VOTES)
+    images, least_px = [rgb] * len(proposals), least_span_px(proposals)
+    first = reader(images, proposals.bud_ends, least_px)
+    ends_xy = bud_ends(first.keypoints.xy, first.grade_probabilities.argmax(1))
+    second = reader(images, ends_xy, least_px, mirrored=True)
+    read_grades = (first.grade_probabilities + second.grade_probabilities) / 2
+    grades = combined_score(proposals.grade_probabilities, read_grades)
     assert proposals.keypoints is not None
     return replace(
         proposals,
-        score=np.sqrt(combined_score(proposals.score, read.score) * grades.max(1)),
-        keypoints=_blended(proposals.keypoints, read.keypoints),
-        votes=votes / votes.sum(1, keepdims=True),
+        score=combined_score(proposals.score, np.sqrt(first.score * second.score)),
+        grade_probabilities=grades / grades.sum(1, keepdims=True),
+        keypoints=_blended(proposals.keypoints, first.keypoints, second.keypoints),
     )
 
 
-def _blended(found: Keypoints, read: Keypoints) -> Keypoints:
-    """Weigh the two networks' points by their precision."""
-    share = read.spread_px**2 / (read.spread_px**2 + _READER_WORTH * found.spread_px**2)
-    return Keypoints(
-        read.xy + share[..., None] * (found.xy - read.xy),
-        read.behind_px + share * (found.behind_px - read.behind_px),
-        read.visible + share * (found.visible - read.visible),
-        read.spread_px + share * (found.spread_px - read.spread_px),
-    )
+def _blended(found: Keypoints, *read: Keypoints) -> Keypoints:
+    """Weigh the detector's points and the readings by their precision."""
+    worths = [1, *[_READER_WORTH / len(read)] * len(read)]
+    shares = np.array([w / k.spread_px**2 for w, k in zip(worths, (found, *read), strict=True)])
+    shares /= shares.sum(0)
+    columns = zip(*(vars(points).values() for points in (found, *read)), strict=True)
+    return Keypoints(*(np.einsum("snk,snk...->nk...", shares, each) for each in columns))

@@ -37,8 +37,6 @@ class Shoots:
     grade_probabilities: Floats
     keypoints: Keypoints | None = None
     mask: Mask | None = None
-    votes: Floats | None = None
-    """(N, 4): the grade probabilities with the close reader's say, which are the ones tracked."""
 
     def __post_init__(self) -> None:
         count = len(self.score)
@@ -72,9 +70,8 @@ class Shoots:
 
     def __getitem__(self, rows: Bools | Ints) -> "Shoots":
         keypoints = None if self.keypoints is None else self.keypoints[rows]
-        votes = None if self.votes is None else self.votes[rows]
         grades = self.grade_probabilities[rows]
-        return Shoots(self.xyxy[rows], self.score[rows], grades, keypoints, self.mask, votes)
+        return Shoots(self.xyxy[rows], self.score[rows], grades, keypoints, self.mask)
 
     @property
     def grade(self) -> Ints:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError, needs_extra
-from tea_perception.models.catalogue import SHIPPED_ONNX
+from tea_perception.models.catalogue import SHIPPED_FLOATS, SHIPPED_ONNX
 from tea_perception.models.model_info import ModelInfo
 
 
@@ -24,8 +24,8 @@ class Backend(Graph, Protocol):
 
 
 def load_backend(model: str | Path, device: str, threads: int) -> Backend:
-    """An empty name stands for the shipped model."""
-    path = Path(model or SHIPPED_ONNX).expanduser()
+    """An empty name stands for the shipped model, in the form that suits the device."""
+    path = Path(model or (SHIPPED_ONNX if device == "cpu" else SHIPPED_FLOATS)).expanduser()
     if path.suffix.lower() not in (".onnx", ".safetensors"):
         raise InputError(
             f"{path} is neither .onnx nor .safetensors. Pickled models (.pt, .pth) can run "

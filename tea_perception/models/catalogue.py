@@ -8,6 +8,8 @@ from tea_perception.core.errors import InputError
 
 SHOOT_ARCHITECTURE = "improved-yolov7-tiny"
 SHIPPED_ONNX = Path(__file__).parents[1] / "weights" / "tea_shoots.onnx"
+SHIPPED_FLOATS = SHIPPED_ONNX.with_stem("tea_shoots_floats")
+"""For a GPU. TensorRT rejects the unsigned integers that suit a CPU."""
 SHIPPED_WEIGHTS = SHIPPED_ONNX.with_suffix(".safetensors")
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tea_perception.core.arrays import NamedArrays
 from tea_perception.core.errors import InputError
+from tea_perception.core.reader_config import WINDOWS_A_BATCH, Window
 from tea_perception.models.model_info import READER_KEY, ModelInfo
 
 # ONNX Runtime reports usage to its maker unless this is set before it loads.
@@ -32,8 +33,21 @@ def engine_cache(model: bytes) -> Path:
     return home / "tea_perception" / "tensorrt" / key
 
 
+def tensorrt_options(model: bytes, window: Window | None) -> dict[str, str]:
+    """A reader gets one engine for every batch size, or each new size would stall the node."""
+    (cache := engine_cache(model)).mkdir(parents=True, exist_ok=True)
+    options = {"trt_engine_cache_enable": "True", "trt_engine_cache_path": str(cache)}
+    if window:
+        width, height = window.size_xy
+        for kind, batch in ("min", 1), ("opt", WINDOWS_A_BATCH), ("max", WINDOWS_A_BATCH):
+            options[f"trt_profile_{kind}_shapes"] = f"rgb:{batch}x{height}x{width}x3"
+    return options
+
+
 class _Graph:
-    def __init__(self, model: bytes, path: Path, device: str, threads: int) -> None:
+    def __init__(
+        self, model: bytes, path: Path, device: str, threads: int, window: Window | None = None
+    ) -> None:
         providers = _PROVIDERS[device]
         missing = InputError(
             f"device {device!r} needs ONNX Runtime's {providers[0]}, which is not installed or "
@@ -50,11 +64,7 @@ class _Graph:
             options.add_session_config_entry("session.x64quantprecision", "1")
         provider_options: list[dict[str, str]] = [{} for _ in providers]
         if device == "tensorrt":
-            (cache := engine_cache(model)).mkdir(parents=True, exist_ok=True)
-            provider_options[0] = {
-                "trt_engine_cache_enable": "True",
-                "trt_engine_cache_path": str(cache),
-            }
+            provider_options[0] = tensorrt_options(model, window)
         try:
             self._session = onnxruntime.InferenceSession(
                 model, options, providers, provider_options
@@ -77,4 +87,5 @@ class OnnxBackend(_Graph):
         metadata = self._session.get_modelmeta().custom_metadata_map
         self.info, self.reader = ModelInfo.from_metadata(metadata, path), None
         if self.info.reader:
-            self.reader = _Graph(b64decode(metadata.get(READER_KEY, "")), path, device, 1)
+            reader = b64decode(metadata.get(READER_KEY, ""))
+            self.reader = _Graph(reader, path, device, 1, self.info.reader.window)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tea_perception.core.arrays import Floats, NamedArrays, Pixels, Rows
 from tea_perception.core.grades import GRADES, KEYPOINTS
-from tea_perception.core.reader_config import Window
+from tea_perception.core.reader_config import WINDOWS_A_BATCH, Window
 from tea_perception.models.backends import Graph
 from tea_perception.reading.keypoints import Keypoints
 from tea_perception.reading.window import WindowCodec
@@ -32,20 +32,26 @@ class Readings(Rows):
 
 
 class Reader:
-    def __init__(self, graph: Graph, window: Window, threads: int = 1, batch: int = 8) -> None:
-        """`batch` windows go through the network at once. So few stay in a CPU's cache."""
+    def __init__(
+        self, graph: Graph, window: Window, threads: int = 1, batch: int = WINDOWS_A_BATCH
+    ) -> None:
         self._graph, self.codec, self._batch = graph, WindowCodec(window), batch
         # The reader's layers are too small to share, so each thread takes its own windows.
         self._map = ThreadPoolExecutor(threads).map if threads > 1 else map
 
-    def __call__(self, images: Sequence[Pixels], ends_xy: Floats, least_px: Floats) -> Readings:
+    def __call__(
+        self, images: Sequence[Pixels], ends_xy: Floats, least_px: Floats, mirrored: bool = False
+    ) -> Readings:
         """Read a window in each of N RGB images, which may be the same one.
 
         `ends_xy` (N, 2, 2) and `least_px` (N,) place the windows; see `WindowCodec.place`.
+        A `mirrored` window gives a second opinion, whose points are still those of the image.
         """
         if not len(images):
             return Readings.empty()
         matrices = self.codec.place(ends_xy, least_px)
+        if mirrored:
+            matrices = self.codec.mirrored(matrices)
 
         def run(first: int) -> NamedArrays:
             rows = range(first, min(first + self._batch, len(images)))

@@ -32,6 +32,10 @@ class WindowCodec:
         shift = np.array(self.window.node_xy)[:, None] - linear @ node[..., None]
         return np.concatenate([linear, shift], 2)
 
+    def mirrored(self, matrices: Floats) -> Floats:
+        """Return the maps to the same windows, with left and right exchanged."""
+        return matrices * [[-1], [1]] + [[0, 0, 2 * self.window.node_xy[0]], [0, 0, 0]]
+
     def cut(self, image: Pixels, matrix: Floats) -> Pixels:
         """Return one window. A large shoot is cut large and then shrunk, or it would alias."""
         width, height = size_xy = self.window.size_xy

@@ -115,7 +115,7 @@ def fuse(
     own[:, :, 2] /= share.sum(1)[:, None, None]
     sway = conditions.sway_m**2 * (1 - axes[..., 1, 2] ** 2) + _STILL_M**2
     depth = depth_sigma(seen, calibration) ** 2
-    depth *= np.maximum(dot(share, measured), 1)[:, None]
+    depth *= np.maximum((share * measured).sum(1), 1)[:, None]
     together = sway.copy()
     together[..., 2] += depth
     weight, shared = own * share[..., None, None], 1 / together

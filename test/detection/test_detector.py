@@ -9,7 +9,7 @@ from support.recordings import PLAIN_ROW
 from tea_perception.core.boxes import box_iou
 from tea_perception.detection.shoots import Shoots
 from tea_perception.detection.suppression import SAME_SHOOT_IOU, best_of_each
-from tea_perception.detection.tiles import detect_photograph
+from tea_perception.detection.tiles import TILE_PX, detect_photograph
 
 
 def test_picking_imports_neither_torch_nor_ros():
@@ -43,7 +43,7 @@ def test_tiles_give_each_small_object_once_wherever_the_seams_fall(detector):
     def squares(rgb, threshold=0.0, scale=0.0):
         """Sees white squares, but none in an image that is scaled down whole."""
         stats = cv2.connectedComponentsWithStats(rgb[..., 0].copy())[2][1:, :4].astype(float)
-        stats = stats if scale else stats[:0]
+        stats = stats if max(rgb.shape) <= TILE_PX else stats[:0]
         stats[:, 2:] += stats[:, :2]
         return Shoots(stats, np.full(len(stats), 0.9), np.eye(4)[np.zeros(len(stats), int)])
 

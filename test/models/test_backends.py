@@ -7,14 +7,7 @@ from tea_perception import InputError
 from tea_perception.core.boxes import box_iou
 from tea_perception.detection.detector import Detector
 from tea_perception.frames.image_files import write_rgb
-from tea_perception.models.catalogue import SHIPPED_WEIGHTS
-
-
-@pytest.fixture(scope="module")
-def floats(tmp_path_factory):
-    path = tmp_path_factory.mktemp("export") / "floats.onnx"
-    run("export", SHIPPED_WEIGHTS, path)
-    return path
+from tea_perception.models.catalogue import SHIPPED_FLOATS, SHIPPED_WEIGHTS
 
 
 @pytest.mark.parametrize(
@@ -22,19 +15,19 @@ def floats(tmp_path_factory):
     [
         (SHIPPED_WEIGHTS, "cpu"),
         (SHIPPED_WEIGHTS, "cuda"),
-        (None, "cuda"),
-        (None, "tensorrt"),
+        ("", "cuda"),
+        ("", "tensorrt"),
     ],
     ids=["torch", "torch on CUDA", "ONNX on CUDA", "TensorRT"],
 )
-def test_every_back_end_agrees_with_the_exported_model(floats, row_frame, model, device):
+def test_every_back_end_agrees_with_the_exported_model(row_frame, model, device):
     try:
-        other = Detector(model or floats, device)
+        other = Detector(model, device)
     except InputError as error:
         if "needs" not in str(error) and "no CUDA device" not in str(error):
             raise
         pytest.skip(str(error).partition(".")[0])
-    wanted, found = Detector(floats)(row_frame.rgb), other(row_frame.rgb)
+    wanted, found = Detector(SHIPPED_FLOATS)(row_frame.rgb), other(row_frame.rgb)
     assert len(found) == len(wanted) > 20
     assert found.grade.tolist() == wanted.grade.tolist()
     np.testing.assert_allclose(found.xyxy, wanted.xyxy, atol=0.1)
@@ -44,13 +37,13 @@ def test_every_back_end_agrees_with_the_exported_model(floats, row_frame, model,
 
 
 @pytest.mark.parametrize("shipped", [True, False], ids=["shipped", "exported now"])
-def test_a_model_in_integers_finds_what_its_floats_do(floats, row_frame, tmp_path, shipped):
+def test_a_model_in_integers_finds_what_its_floats_do(row_frame, tmp_path, shipped):
     model = "" if shipped else tmp_path / "integers.onnx"
     if model:
         write_rgb(tmp_path / "images" / "row.png", row_frame.rgb[:, ::-1])
         run("export", SHIPPED_WEIGHTS, model, "--int8", tmp_path / "images")
-        assert model.stat().st_size < floats.stat().st_size / 2
-    wanted, found = Detector(floats)(row_frame.rgb, 0.4), Detector(model)(row_frame.rgb)
+        assert model.stat().st_size < SHIPPED_FLOATS.stat().st_size / 2
+    wanted, found = Detector(SHIPPED_FLOATS)(row_frame.rgb, 0.4), Detector(model)(row_frame.rgb)
     same = found[box_iou(wanted.xyxy[:, None], found.xyxy).argmax(1)]
     assert len(wanted) > 20
     assert np.percentile(np.abs(same.score - wanted.score), 90) < 0.03

@@ -70,10 +70,11 @@ def test_a_reading_mends_a_proposal_that_is_off(bud_px, angle, seed):
     rough = (tip, node) + np.random.default_rng(seed).uniform(-0.12, 0.12, (2, 2)) * bud_px
     read = read_closely(Reader(DotReader(), WINDOW), dotted(tip, node), proposed(*rough))
     np.testing.assert_allclose(read.bud_ends[0], [tip, node], atol=0.02 * bud_px)
-    rough_px = np.linalg.norm(rough[0] - rough[1])
+    # The first window is sized by the proposal, and the second by the first reading.
+    spans_px = np.array([np.linalg.norm(rough[0] - rough[1]), bud_px])
     sizes = [read.keypoints.spread_px, read.keypoints.behind_px]
-    np.testing.assert_allclose(sizes, rough_px, rtol=0.01)
-    assert read.grade.tolist() == [1] and read.votes.argmax() == 2
+    np.testing.assert_allclose(sizes, np.average(spans_px, weights=spans_px**-2), rtol=0.02)
+    assert read.grade.tolist() == [2]
     assert 0.5 < read.score[0] < 0.9
 
 

@@ -3,18 +3,30 @@
 import pytest
 
 onnx = pytest.importorskip("onnx")
-pytest.importorskip("torch")
 
-from tea_perception.models.catalogue import SHIPPED_WEIGHTS
-from tea_perception.models.onnx_backend import engine_cache
-from tea_perception.training.export import export
+from tea_perception.models.catalogue import SHIPPED_FLOATS
+from tea_perception.models.onnx_backend import engine_cache, tensorrt_options
 
 
 @pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    path = tmp_path_factory.mktemp("export") / "model.onnx"
-    export(SHIPPED_WEIGHTS, path)
-    return onnx.load(path)
+def model():
+    return onnx.load(SHIPPED_FLOATS)
+
+
+def test_one_engine_serves_every_batch_of_windows(detector, row_frame, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    graph, shapes = detector.reader._graph, set()
+    run = graph.run
+    monkeypatch.setattr(graph, "run", lambda given: shapes.add(given["rgb"].shape) or run(given))
+    found = detector.propose(row_frame.rgb, 0.05)
+    detector.reader([row_frame.rgb] * 17, found.bud_ends[:17], found.score[:17])
+    options = tensorrt_options(b"", detector.info.reader.window)
+    for kind, shape in ("min", min(shapes)), ("max", max(shapes)):
+        assert options[f"trt_profile_{kind}_shapes"] == "rgb:{}x{}x{}x{}".format(*shape)
+
+
+def test_the_model_for_a_gpu_has_no_integer_layer(model):
+    assert "QuantizeLinear" not in {node.op_type for node in model.graph.node}
 
 
 def test_bytes_are_cast_before_anything_else_is_done_with_them(model):

@@ -43,16 +43,9 @@ def read_again(
 ) -> list[Readings]:
     """Return four readings of each window, each a little apart, and two of them mirrored."""
     rng, readings = np.random.default_rng(0), []
-    mirrors = {
-        id(rgb): np.ascontiguousarray(rgb[:, ::-1]) for rgb in {id(i): i for i in images}.values()
-    }
-    width = np.array([rgb.shape[1] for rgb in images]).reshape(-1, 1)
-    for _ in range(2):
+    for mirrored in (False, True) * 2:
         xy = ends_xy + rng.normal(0, _JITTER, ends_xy.shape) * least_px[:, None, None]
-        readings.append(reader(images, xy, least_px))
-        xy[..., 0] = width - xy[..., 0]
-        readings.append(mirrored := reader([mirrors[id(rgb)] for rgb in images], xy, least_px))
-        mirrored.keypoints.xy[..., 0] = width - mirrored.keypoints.xy[..., 0]
+        readings.append(reader(images, xy, least_px, mirrored))
     return readings
 
 

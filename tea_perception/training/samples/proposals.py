@@ -52,6 +52,9 @@ def _found(split: Sequence[LabelledImage], detector: Detector | None) -> Proposa
     parts = [NO_PROPOSALS]
     if split and detector and "keypoints" in detector.info.trained_heads:
         for number in tqdm(range(0, len(split), -(-len(split) // MOST_IMAGES)), "proposing"):
+            # Where only some finds were judged, a new one matters only if it is on a shoot.
+            if not (split[number].complete or split[number].labels):
+                continue
             shoots = detector.propose(read_rgb(split[number].path), LEAST_PROPOSAL)
             image = np.full(len(shoots), number)
             parts.append(Proposals(image, shoots.bud_ends, shoots.xyxy, shoots.score))
