@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tea_perception.core.errors import needs_extra
 from tea_perception.evaluation.any_model import AnyModel
-from tea_perception.labels.layouts import read_for
+from tea_perception.evaluation.judged import Judged
+from tea_perception.labels.layouts import are_verdicts, read_to_score
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -34,7 +35,10 @@ def run(arguments: Namespace) -> None:
     threshold = arguments.threshold
     if arguments.data:
         model = AnyModel(arguments.model)
-        images = read_for(model.info, arguments.data, "val")
-        threshold = evaluate.evaluate_model(model, images)[0].best_threshold
+        images = read_to_score(model.info, arguments.data, "val")
+        if are_verdicts(images):
+            threshold = Judged(model, images).best_threshold
+        else:
+            threshold = evaluate.evaluate_model(model, images)[0].best_threshold
     info = export.export(arguments.model, arguments.out, threshold, arguments.int8)
     print(f"wrote {arguments.out}, with threshold {info.threshold:g}")

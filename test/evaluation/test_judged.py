@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from support.commands import json_lines, run
 from support.reviews import drawn, points_of
 from tea_perception.evaluation.judged import Judged
 from tea_perception.health.findings import Findings
@@ -32,3 +33,13 @@ def test_figures_against_verdicts_are_those_counted_by_hand(tmp_path):
     assert (figures.precision, figures.graded, figures.right_grade) == (0.5, 2, 1)
     assert figures.ap == pytest.approx((1 + 2 / 3 + 3 / 5) / 3)
     assert figures.best_threshold <= 0.2
+
+
+def test_evaluate_reads_the_folder_of_a_review(tmp_path):
+    pytest.importorskip("pycocotools")
+    review = drawn(tmp_path / "out")
+    review.answer([{number: Answer(*said) for number, said in {0: ("shoot",), **SAID}.items()}])
+    review.close()
+    for split, shoots in ("val", 3), ("train", 1):
+        run("evaluate", "--data", review.folder, "--split", split, "--json", tmp_path / "e.json")
+        assert json_lines(tmp_path / "e.json")[0]["shoots"] == shoots
