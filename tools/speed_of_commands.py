@@ -55,7 +55,8 @@ _CASES = {
     "export": {"to ONNX": "{weights} a.onnx", "with 12 images": "{weights} b.onnx --data many"},
     "calibrate": {"12 frames": "{onnx} c.onnx {row}"},
     "harvest": {
-        "a survey of 5 frames": "cuts --frames 5 --max-views 0 --reach 0.02 --model {onnx}"
+        "a survey of 5 frames": "cuts --frames 5 --max-views 0 --setup-views 0 --reach 0.02 "
+        "--model {onnx}"
     },
     "simulate": {
         "2 training images": "pictures --images 2",

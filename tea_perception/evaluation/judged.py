@@ -18,7 +18,7 @@ _TOLERANCE = np.array([0.5, 0.35])
 _NEAR = 0.5
 """Between the middles of a detection and of the find whose verdict is on it, in that length."""
 _THRESHOLDS = np.arange(5, 96) / 100
-_RIGHT, _FALSE, _UNJUDGED = range(3)
+RIGHT, FALSE, UNJUDGED = range(3)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Figures:
 
 
 @dataclass(frozen=True)
-class _Detections(Rows):
+class Detections(Rows):
     score: Floats
     kind: Ints
     grade_error: Floats
@@ -71,11 +71,11 @@ class Judged:
                 raise InputError("verdicts are matched by their points, and this model gives none")
             found = answer.findings
             ends_xy = bud_ends(answer.keypoints_xy, found.category)
-            parts.append(_held_against(image, ends_xy, found.category, found.score))
+            parts.append(held_against(image, ends_xy, found.category, found.score))
             self._shoots += sum(label.share > 0 for label in image.labels)
         if not self._shoots:
             raise InputError("none of these verdicts is on a shoot, so there is nothing to find")
-        self._found, self._threshold = _Detections.join(parts), model.info.threshold
+        self._found, self._threshold = Detections.join(parts), model.info.threshold
 
     @property
     def best_threshold(self) -> float:
@@ -93,7 +93,7 @@ class Judged:
         right, false, unjudged = self._counts(threshold)
         errors = found.grade_error[found.score >= threshold]
         kinds = found.kind[np.argsort(-found.score, kind="stable")]
-        hits = kinds[kinds != _UNJUDGED] == _RIGHT
+        hits = kinds[kinds != UNJUDGED] == RIGHT
         precisions = hits.cumsum() / np.arange(1, len(hits) + 1)
         return Figures(
             threshold=threshold,
@@ -113,22 +113,22 @@ class Judged:
         return np.bincount(self._found.kind[self._found.score >= threshold], minlength=3).tolist()
 
 
-def _held_against(image: LabelledImage, ends_xy: Floats, grade: Ints, score: Floats) -> _Detections:
+def held_against(image: LabelledImage, ends_xy: Floats, grade: Ints, score: Floats) -> Detections:
     """A shoot's best detection is right. A repeat of it is false, and so is one that is astray."""
     marks = Marks.of(image.labels)
     shoots, doubts = marks[marks.share > 0], marks[marks.share == 0]
     false_xy = np.reshape([find.ends_xy for find in image.false_finds], (-1, 2, 2))
     judged = _is_near(ends_xy, np.concatenate([false_xy, shoots.ends_xy])) | image.complete
-    kind = np.where(judged & ~_is_near(ends_xy, doubts.ends_xy), _FALSE, _UNJUDGED)
+    kind = np.where(judged & ~_is_near(ends_xy, doubts.ends_xy), FALSE, UNJUDGED)
     off_px = length(ends_xy[:, None] - shoots.ends_xy)
     same = (off_px < shoots.span_px[:, None] * _TOLERANCE).all(2)
     grade_error = np.full(len(score), np.nan)
     for row in np.argsort(-score, kind="stable"):
         for shoot in np.flatnonzero(same[row])[:1]:
-            kind[row], same[:, shoot] = _RIGHT, False
+            kind[row], same[:, shoot] = RIGHT, False
             if shoots.graded[shoot]:
                 grade_error[row] = grade[row] - shoots.category[shoot]
-    return _Detections(score, kind, grade_error)
+    return Detections(score, kind, grade_error)
 
 
 def _is_near(ends_xy: Floats, judged_xy: Floats) -> Bools:

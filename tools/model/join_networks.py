@@ -1,6 +1,6 @@
 """Write one model with the detector of a first and the close reader of a second.
 
-    ./run python tools/join_networks.py FIRST SECOND OUT
+    ./run python tools/model/join_networks.py FIRST SECOND OUT
 
 The two can then be trained at the same time, from the same model.
 """

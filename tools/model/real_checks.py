@@ -1,6 +1,6 @@
 """Print the checks on real pictures of docs/model-card.md.
 
-./run python tools/real_checks.py DATA
+./run python tools/model/real_checks.py DATA
 """
 
 import argparse
