@@ -12,7 +12,7 @@ from tea_perception.reading.keypoints import Keypoints
 from tea_perception.reading.reader import Reader
 
 _DETECTOR_SAY = 0.4
-"""Its power in a detection's score and grade. The reader has the rest."""
+"""Its power in a detection's score. The reader has the rest."""
 _READER_WORTH = np.array([1, 4, 4, 4, 4])
 """Of each keypoint, at equal spread. The reader's tip is no surer: it may be on the first leaf."""
 
@@ -28,9 +28,10 @@ def least_span_px(proposals: Shoots) -> Floats:
 
 
 def read_closely(reader: Reader, rgb: Pixels, proposals: Shoots) -> Shoots:
-    """Return the same shoots with the keypoints, score and grade of both networks.
+    """Return the same shoots with the keypoints and the score of both networks.
 
     Each is read twice: where the detector puts it, and mirrored where that reading does.
+    The grade stays the detector's, since the reader counts leaves no better in a photograph.
     """
     if not len(proposals):
         return proposals
@@ -38,13 +39,10 @@ def read_closely(reader: Reader, rgb: Pixels, proposals: Shoots) -> Shoots:
     first = reader(images, proposals.bud_ends, least_px)
     ends_xy = bud_ends(first.keypoints.xy, first.grade_probabilities.argmax(1))
     second = reader(images, ends_xy, least_px, mirrored=True)
-    read_grades = (first.grade_probabilities + second.grade_probabilities) / 2
-    grades = combined_score(proposals.grade_probabilities, read_grades)
     assert proposals.keypoints is not None
     return replace(
         proposals,
         score=combined_score(proposals.score, np.sqrt(first.score * second.score)),
-        grade_probabilities=grades / grades.sum(1, keepdims=True),
         keypoints=_blended(proposals.keypoints, first.keypoints, second.keypoints),
     )
 

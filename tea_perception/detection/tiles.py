@@ -18,9 +18,9 @@ OVERLAP_PX = 400
 """A shoot up to this long lies whole in some tile. Longer ones are found in the whole image."""
 MAX_READINGS = 400
 """Of a photograph or a tile. At the floor of `evaluate`, a bush gives over a thousand finds."""
-_COARSE = 0.45
+_COARSE = 0.6
 """Each further search of the whole image is at this share of the last one's scale."""
-_COARSE_SEARCHES = 2
+_COARSE_SEARCHES = 3
 _EDGE_PX = 12
 _PART_SHARE = 0.85
 

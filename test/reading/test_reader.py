@@ -74,7 +74,7 @@ def test_a_reading_mends_a_proposal_that_is_off(bud_px, angle, seed):
     spans_px = np.array([np.linalg.norm(rough[0] - rough[1]), bud_px])
     sizes = [read.keypoints.spread_px, read.keypoints.behind_px]
     np.testing.assert_allclose(sizes, np.average(spans_px, weights=spans_px**-2), rtol=0.02)
-    assert read.grade.tolist() == [2]
+    assert read.grade.tolist() == [1]
     assert 0.5 < read.score[0] < 0.9
 
 

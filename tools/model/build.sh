@@ -3,8 +3,8 @@
 #
 #     ./run tools/model/build.sh DATA [WORK] [LAST_STAGE]
 #
-# The stages are first, second, third and export. The first starts from random weights, and trains
-# the teacher. FROM=MODEL takes that model in its place, and does without a teacher. With it,
+# The stages are first, second and export. The first starts from random weights, and trains the
+# teacher. FROM=MODEL takes that model in its place, and does without a teacher. With it,
 # READER=WIDTH starts a new close reader.
 set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
@@ -13,11 +13,10 @@ from=${FROM:+$(realpath "$FROM")}
 mkdir -p "${2:-out/model}"
 cd "${2:-out/model}"
 last=${3:-export}
-threshold=0.4
+threshold=0.42
 # The defaults are for one large GPU with 16 cores.
 : "${CROPS:=192}" "${WINDOWS:=1024}" "${WORKERS:=12}" "${IMAGES:=50000}" "${RATE:=0.003}"
-: "${FIRST_MINUTES:=2.5}" "${SECOND_MINUTES:=8}" "${THIRD_MINUTES:=0.5}"
-: "${PRETRAINED:=facebook/dinov2-small}"
+: "${FIRST_MINUTES:=2.5}" "${SECOND_MINUTES:=8}" "${PRETRAINED:=facebook/dinov2-small}"
 export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 PYTHONUNBUFFERED=1
 # The renderer asks for large arrays all the time, and fresh pages would cost it a fifth of its time.
 export MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=1000000000
@@ -112,10 +111,9 @@ if [[ ! $from && ! -f first.safetensors ]]; then
 fi
 [[ $last == first ]] && exit
 
-taught() { if [[ $from ]]; then label taught searched; else label taught teacher; fi; }
 if [[ ! -f second.safetensors ]]; then
   start_rendering 200000
-  taught
+  if [[ $from ]]; then label taught searched; else label taught teacher; fi
   further=(--from "${from:-first.safetensors}" --minutes "$SECOND_MINUTES" --cooling 0.8 --seed 1)
   train reader_2 "${further[@]}" "${reader[@]}" "${sets[@]}" --share 5 14 52 29 \
     --reader "${READER:-0}" &
@@ -127,14 +125,8 @@ if [[ ! -f second.safetensors ]]; then
 fi
 [[ $last == second ]] && exit
 
-# The reader learns what the new detector mistakes for shoots on real bushes.
-taught
-train third --from second.safetensors --minutes "$THIRD_MINUTES" --cooling 0.8 --seed 2 \
-  "${reader[@]}" "${sets[@]}" --share 4 42 38 16
-[[ $last == third ]] && exit
-
-once typical tea simulate typical --images 18 "$IMAGES" --sensor d405 --seed 300000
-once half tea export third/model.safetensors half.safetensors --threshold "$threshold"
+once typical tea simulate typical --images 18 --sensor d405 --seed 300000
+once half tea export second.safetensors half.safetensors --threshold "$threshold"
 int8=(--int8 typical "$data/tea-shoots/images/train" "$data/tea-leaf-age/train/images")
 once integers tea export half.safetensors integers.onnx "${int8[@]}"
 
