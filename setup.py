@@ -1,4 +1,5 @@
 from pathlib import Path
+from runpy import run_path
 
 from setuptools import find_packages, setup
 
@@ -31,14 +32,7 @@ setup(
         "scipy>=1.8",
         "zstandard>=0.15",
     ],
-    extras_require={
-        "train": ["matplotlib", "onnx", "pycocotools", "safetensors", "torch>=2.9", "tqdm"],
-        "plots": ["matplotlib", "tqdm"],
-        "realsense": ["pyrealsense2"],
-        "review": ["flask>=2.2", "tqdm", "waitress>=3.0.1"],
-        "simulation": ["embreex", "matplotlib", "tqdm"],
-        "test": ["hypothesis", "playwright", "pytest", "PyWavelets"],
-    },
+    extras_require=run_path(f"{NAME}/core/extras.py")["EXTRAS"],
     entry_points={
         "console_scripts": [
             f"tea-perception = {NAME}.cli:main",

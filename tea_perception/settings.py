@@ -175,11 +175,8 @@ class Settings:
     )
 
     def __post_init__(self) -> None:
-        if any(getattr(self, name) != () for name in _LISTS):
-            replace(self, cameras=(), arms=(), arm_reach=())  # This checks all the others.
-            self._check_lists()
-            return
         check_ranges(self)
+        self._check_lists()
         if self.setup_turns and not self.target_frame:
             raise InputError("setup_turns needs a target_frame, in which to give the views")
         if self.min_depth >= self.max_depth:
@@ -192,9 +189,7 @@ class Settings:
 
     def _check_lists(self) -> None:
         for name in _LISTS:
-            if not isinstance(values := getattr(self, name), tuple | list):
-                raise InputError(f"{name} must be a list, not {values!r}")
-            object.__setattr__(self, name, tuple(values))
+            object.__setattr__(self, name, tuple(getattr(self, name)))
         _check_names("cameras", self.cameras)
         _check_names("arms", self.arms)
         if self.cameras and not self.target_frame:
@@ -222,8 +217,8 @@ class Settings:
 
 
 def _check_names(setting: str, names: tuple[str, ...]) -> None:
-    """They become parts of topics. A bare word in place of a list arrives as its letters."""
-    usable = all(isinstance(n, str) and re.fullmatch("[A-Za-z](_?[A-Za-z0-9])+", n) for n in names)
+    """They become parts of topics."""
+    usable = all(isinstance(n, str) and re.fullmatch("[A-Za-z](_?[A-Za-z0-9])*", n) for n in names)
     if not usable or len(set(names)) < len(names) or len(names) > _MOST_NAMES:
         raise InputError(
             f"{setting} must be a list of up to {_MOST_NAMES} different names, such as [left, "

@@ -1,8 +1,11 @@
 """The one error type that users are meant to read."""
 
+import shlex
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+
+from tea_perception.core.extras import EXTRAS
 
 
 class InputError(ValueError):
@@ -20,13 +23,17 @@ class InputErrors(InputError):
 
 @contextmanager
 def needs_extra(extra: str, purpose: str) -> Iterator[None]:
-    """Turn a failed import of an optional dependency into advice."""
+    """Turn a failed import of an optional dependency into advice.
+
+    It names the packages, since installing the extra would give a robot a second OpenCV.
+    """
     try:
         yield
     except ImportError as error:
+        packages = shlex.join(each.partition(";")[0] for each in EXTRAS[extra])
         raise InputError(
-            f"{purpose} needs {error.name} ({error}). In the checkout, run: "
-            f"pip install '.[{extra}]'"
+            f"{purpose} needs {error.name} ({error}). For the `{extra}` extra, run: "
+            f"pip install {packages}"
         ) from error
 
 

@@ -21,7 +21,8 @@ def option(
 ) -> T:
     """Return a dataclass field with its description, and its inclusive range or its choices.
 
-    A `live` one may change while a node runs. A default of None stands for an optional number.
+    A `live` one may change while a node runs. A default of None stands for an optional number,
+    and an empty one for a list of any length.
     """
     metadata = {"description": description, "low": low, "high": high, "choices": choices}
     return field(default=default, metadata=metadata | {"live": live})
@@ -43,6 +44,9 @@ def check_ranges(settings: Any) -> None:
             )
         elif not isinstance(default, tuple):
             _check(spec.name, value, type(default), spec.metadata)
+        elif not default:
+            if not isinstance(value, tuple | list):
+                raise InputError(f"{spec.name} must be a list, such as [a, b], not {value!r}")
         elif isinstance(value, tuple | list) and len(value) == len(default):
             for number in value:
                 _check(spec.name, number, float, spec.metadata)
@@ -56,8 +60,9 @@ def updated(settings: T, values: Mapping[str, Any]) -> T:
     refuse_unknown(values, specs)
 
     def typed(value: Any, spec: "Field[Any]") -> Any:
-        if isinstance(spec.default, tuple) and isinstance(value, Iterable):
-            return tuple(value)
+        if isinstance(spec.default, tuple):
+            listed = isinstance(value, Iterable) and not isinstance(value, str)
+            return tuple(value) if listed else value
         # YAML reads the grade 1 as a number, and the choice `true` as a truth value.
         if type(value) is bool and "true" in spec.metadata["choices"]:
             return str(value).lower()

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from tqdm import tqdm
 
@@ -15,7 +16,7 @@ from tea_perception.evaluation.judged import Judged
 from tea_perception.labels.verdicts import read_judged
 from tea_perception.review.tuner import COMPARISON, MODEL, STAGE
 
-_RECIPE = {"batch": 8, "crop": 192, "mosaic": 0.0, "windows": 32}
+_RECIPE: dict[str, Any] = {"batch": 8, "crop": 192, "mosaic": 0.0, "windows": 32}
 _RECIPE |= {"optimiser": "adamw", "learning_rate": 0.0004}
 """A verdict is on one small place, so small crops teach as much, and suit a laptop's CPU."""
 _OWN_SHARE = 2.0

@@ -1,6 +1,6 @@
 """Time this pipeline and Ultralytics YOLO11n in turns, on the same two cores.
 
-    ./run python tools/peer_benchmark.py [SOURCE...] [--model M]
+    ./run python tools/benchmarks/peer_benchmark.py [SOURCE...] [--model M]
 
 The peer is AGPL, so it is installed apart, under `out/peer`. Its weights are untrained: it finds
 nothing, and spends no time on suppression.

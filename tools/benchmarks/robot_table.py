@@ -1,6 +1,6 @@
 """Measure a rig of fixed cameras, two arms, and following a shoot in wind, on simulated rows.
 
-./run python tools/robot_table.py rig one-arm two-arms wind [--seeds N...]
+./run python tools/benchmarks/robot_table.py rig one-arm two-arms wind [--seeds N...]
 """
 
 import argparse

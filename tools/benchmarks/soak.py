@@ -1,6 +1,6 @@
 """Run the picking node on loopback while its input goes wrong, and check every list it sends.
 
-    ./run python tools/soak.py --minutes 20
+    ./run python tools/benchmarks/soak.py --minutes 20
 
 It fails on a crash, a stale or misplaced pick, lost ids, a slow recovery, or memory that grows.
 A run of two minutes or more adds the faults of a set-up, and drives on along the row after each.
@@ -56,7 +56,7 @@ from tea_perception.sources.looping import back_and_forth
 from tea_perception.streams.encoding import messages_of
 from tea_perception.streams.messages import Message, stamp_of
 
-ROW = Path(__file__).parents[1] / "test" / "stored" / "plain_row"
+ROW = Path(__file__).parents[2] / "test" / "stored" / "plain_row"
 """Every frame of it gives enough picks to judge a list by."""
 PERIOD_S = 0.1
 FAULT_S = 2.0
@@ -332,7 +332,7 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=20)
     parser.add_argument("--intake", default="builtin")
     arguments = parser.parse_args()
-    isolate(Path(__file__).with_name("loopback.xml"))
+    isolate(Path(__file__).parents[1] / "loopback.xml")
     rclpy.init()
     namespace, rng = f"/soak_{secrets.token_hex(4)}", random.Random(0)
     soak, memory_mb = Soak(namespace, rng), list[float]()

@@ -1,6 +1,6 @@
 """Answer a running `review` from a file of verdicts, by the page's own requests, and then tune.
 
-    ./run python tools/review_verdicts.py ADDRESS VERDICTS [--most N]
+    ./run python tools/benchmarks/review_verdicts.py ADDRESS VERDICTS [--most N]
 
 The file stands in for a person. A find that it does not have is passed over as unsure, which
 teaches nothing, and is not counted.

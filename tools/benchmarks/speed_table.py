@@ -1,6 +1,6 @@
 """Time every interface on small and on large input, and print the table of docs/speed.md.
 
-./run python tools/speed_table.py [--model M.onnx] [--only commands python node]
+./run python tools/benchmarks/speed_table.py [--model M.onnx] [--only commands python node]
 """
 
 import argparse

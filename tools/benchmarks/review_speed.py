@@ -1,6 +1,6 @@
 """Time the review page in Chromium, with many finds waiting.
 
-    ./run python tools/review_speed.py PHOTOGRAPHS [--finds N]
+    ./run python tools/benchmarks/review_speed.py PHOTOGRAPHS [--finds N]
 
 The finds are made up, at random places. A time runs from the key to the frame that has every crop.
 """

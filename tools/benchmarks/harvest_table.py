@@ -1,6 +1,6 @@
 """Harvest simulated rows in several ways, and print the tables of docs/harvest.md.
 
-./run python tools/harvest_table.py [--ways NAME...] [--seeds N...]
+./run python tools/benchmarks/harvest_table.py [--ways NAME...] [--seeds N...]
 """
 
 import argparse

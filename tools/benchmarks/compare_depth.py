@@ -1,6 +1,6 @@
 """Print how holed and how smeared the depth of each recording's first frame is.
 
-./run python tools/compare_depth.py SOURCE...
+./run python tools/benchmarks/compare_depth.py SOURCE...
 """
 
 import sys

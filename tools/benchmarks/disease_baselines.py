@@ -1,6 +1,6 @@
 """What the disease sets give away without a network, scored by the evaluator that scores one.
 
-./run python tools/disease_baselines.py DATA
+./run python tools/benchmarks/disease_baselines.py DATA
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """Follow docs/training.md on a simulated cultivar that no model has met, and score each side of it.
 
-    ./run python tools/new_cultivar.py out/cultivar [--model M.safetensors] [TRAIN_OPTION...]
+    ./run python tools/benchmarks/new_cultivar.py OUT [--model M.safetensors] [TRAIN_OPTION...]
 
 The simulator's truth stands in for the person who corrects the labels. Rows and views are kept in
 the folder, so that a second run with another `--name` only trains and scores.

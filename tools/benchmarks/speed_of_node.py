@@ -28,7 +28,7 @@ _EMPTY_LIST_BYTES = 200
 def node_rows(
     frames: list[Frame], settings: Settings, health_model: str
 ) -> Iterator[tuple[str, str, str]]:
-    isolate(Path(__file__).with_name("loopback.xml"))
+    isolate(Path(__file__).parents[1] / "loopback.xml")
     rclpy.init()
     slow, fast = _under_load(frames, settings, 10, 8), _under_load(frames, settings, 30, 15)
     yield "`picking_node`", f"10 Hz: {slow}", f"30 Hz: {fast}"

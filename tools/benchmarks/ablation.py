@@ -1,6 +1,6 @@
 """Train and evaluate the variants that Hong et al. 2024 compare, and print a table.
 
-    ./run python tools/ablation.py DATA OUT [--only NAME...] [OPTIONS OF train...]
+    ./run python tools/benchmarks/ablation.py DATA OUT [--only NAME...] [OPTIONS OF train...]
 
 Each starts from the `paper-base` preset. Run it again to carry on after an interruption.
 """

@@ -1,6 +1,6 @@
 """Count what the check of the input costs on sound recordings: frames held back, and yield.
 
-    ./run python tools/false_alarms.py RECORDING... [--model M]
+    ./run python tools/benchmarks/false_alarms.py RECORDING... [--model M]
 
 A recording of one frame is repeated, as the demo does.
 """

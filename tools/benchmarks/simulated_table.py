@@ -1,6 +1,6 @@
 """Print the tables of docs/accuracy.md, from Gazebo passes that no model has seen.
 
-    ./run python tools/simulated_table.py
+    ./run python tools/benchmarks/simulated_table.py
 
 Rendering takes nearly all of the time, so `--cache DIR` keeps the renders (130 MB a pass), and
 `--recordings` takes what `simulate` wrote in place of seeds.
