@@ -1,7 +1,7 @@
 """Every setting of the pipeline and the node, in metres and seconds."""
 
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from pathlib import Path
 
 from tea_perception.core.errors import InputError

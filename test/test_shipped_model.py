@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.recordings import PLAIN_ROW, WORLD
+from support.recordings import ONE_VIEW, PLAIN_ROW, WORLD
 from tea_perception import Pipeline, Settings, open_source
 from tea_perception.evaluation.matching import match
 from tea_perception.evaluation.scoring import score
@@ -15,7 +15,7 @@ from tea_perception.sources.opening import BUNDLED
 
 @pytest.mark.parametrize(
     ("row", "picks", "good_cuts"),
-    [(BUNDLED, 30, 0.85), (PLAIN_ROW, 40, 0.9)],
+    [(BUNDLED, 30, 0.85), (PLAIN_ROW, 25, 0.95)],
     ids=["sweep", "pass"],
 )
 def test_default_settings_give_many_cuts_and_good_ones(row, picks, good_cuts):
@@ -35,7 +35,7 @@ def test_a_search_of_ones_own_keeps_the_models_reader_and_calibration(detector, 
 def test_more_readings_add_picks_and_change_none(real_data):
     (frame,) = open_source(real_data / "tea-rgbd")
     few, usual, many = (
-        Pipeline(replace(Settings(), max_readings=most), tracked=False).process(frame)
+        Pipeline(replace(ONE_VIEW, max_readings=most), tracked=False).process(frame)
         for most in (20, Settings().max_readings, 2000)
     )
     assert len(usual.picks) >= 9 and few.withheld["unread"] and not many.withheld["unread"]

@@ -42,9 +42,8 @@ def run(arguments: Namespace) -> None:
         fit = calibrate(ShootModel.of(detector), arguments.recordings, arguments.harvests, settings)
     runs = len(detector.info.provenance)
     about = f"{fit.samples} samples of simulated shoots, after training run {runs}"
-    copy_described(
-        model, out, replace(detector.info, calibration=fit.calibration, calibrated_on=about)
-    )
+    info = replace(detector.info, calibration=fit.calibration, former_calibration=None)
+    copy_described(model, out, replace(info, calibrated_on=about))
 
     print(f"{'Simulated, on these recordings':36}{'before':>9}{'after':>9}")
     after = fit.after.figures()

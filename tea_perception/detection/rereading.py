@@ -13,6 +13,7 @@ from tea_perception.reading.reader import Reader
 
 _DETECTOR_SAY = 0.4
 """Its power in a detection's score. The reader has the rest."""
+_WORTH_REREADING = 0.2
 _READER_WORTH = np.array([1, 4, 4, 4, 4])
 """Of each keypoint, at equal spread. The reader's tip is no surer: it may be on the first leaf."""
 
@@ -30,15 +31,17 @@ def least_span_px(proposals: Shoots) -> Floats:
 def read_closely(reader: Reader, rgb: Pixels, proposals: Shoots) -> Shoots:
     """Return the same shoots with the keypoints and the score of both networks.
 
-    Each is read twice: where the detector puts it, and mirrored where that reading does.
+    A likely one is read twice: where the detector puts it, and mirrored where that reading does.
     The grade stays the detector's, since the reader counts leaves no better in a photograph.
     """
     if not len(proposals):
         return proposals
     images, least_px = [rgb] * len(proposals), least_span_px(proposals)
     first = reader(images, proposals.bud_ends, least_px)
-    ends_xy = bud_ends(first.keypoints.xy, first.grade_probabilities.argmax(1))
-    second = reader(images, ends_xy, least_px, mirrored=True)
+    rows = np.flatnonzero(combined_score(proposals.score, first.score) > _WORTH_REREADING)
+    ends_xy = bud_ends(first.keypoints.xy, first.grade_probabilities.argmax(1))[rows]
+    second = first[np.arange(len(first))]
+    second[rows] = reader(images[: len(rows)], ends_xy, least_px[rows], mirrored=True)
     assert proposals.keypoints is not None
     return replace(
         proposals,

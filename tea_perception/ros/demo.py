@@ -39,11 +39,13 @@ def main() -> int:
     add = parser.add_argument
     add("source", type=Path, nargs="?", default=BUNDLED, help="default: a simulated row")
     add("--target-frame", default="", metavar="F", help="a frame fixed to the ground")
+    add("--min-good-cut", type=float, default=Settings.min_good_cut, metavar="P", help="of a pick")
     add("--picture", type=Path, default=Path("out/demo.jpg"), help="default: out/demo.jpg")
     add("--json", type=Path, metavar="FILE", help="write each list that is received")
     arguments = parser.parse_args()
     try:
-        _demonstrate(arguments.source, arguments.target_frame, arguments.picture, arguments.json)
+        given = Settings(target_frame=arguments.target_frame, min_good_cut=arguments.min_good_cut)
+        _demonstrate(arguments.source, given, arguments.picture, arguments.json)
     except (InputError, OSError) as error:
         report(error)
         return 1
@@ -52,12 +54,12 @@ def main() -> int:
     return 0
 
 
-def _demonstrate(source: Path, target_frame: str, picture: Path, lines: Path | None) -> None:
+def _demonstrate(source: Path, given: Settings, picture: Path, lines: Path | None) -> None:
     if picture.suffix.lower() not in (".jpg", ".jpeg", ".png"):
         raise InputError(f"{picture} must end in .jpg or .png")
     path = locate_source(source)
     simulated = path.name == "bag" and path.with_name(FILE_NAME).is_file()
-    target_frame = target_frame or (FRAME_ID if simulated else "")
+    target_frame = given.target_frame or (FRAME_ID if simulated else "")
     # Reading the start here turns a bad source into one line, before any node is started.
     opening = list(islice(open_source(path, Settings(target_frame=target_frame)), MIN_FRAMES))
     replay = {
@@ -67,13 +69,13 @@ def _demonstrate(source: Path, target_frame: str, picture: Path, lines: Path | N
         # A short folder loops until its picks are confirmed.
         "repeat": math.ceil(MIN_FRAMES / len(opening)) if is_frame_folder(path) else 1,
     }
-    received, rgb = _listen(replay, {"target_frame": target_frame})
+    picking = {"target_frame": target_frame, "min_good_cut": given.min_good_cut}
+    received, rgb = _listen(replay, picking)
     with records.writing(lines) as write:
         for record in received:
             write(record)
-    last = next((record for record in reversed(received) if record["picks"]), received[-1])
     truth = Truth.read(path.parent) if simulated and target_frame == FRAME_ID else None
-    _print_picks(last, truth)
+    _print_picks(received, truth)
     if truth:
         print(
             f"\nSimulated, at each pick's first listing\n{score([match(received, truth)]).table()}"
@@ -124,15 +126,24 @@ def _listen(
     return lists, decode_colour(pictures[-1])
 
 
-def _print_picks(record: records.Record, truth: Truth | None) -> None:
-    picks = record["picks"]
-    print(f"{len(picks)} picks on tea/picking_points, in {record['frame_id']}, in picking order")
+def _print_picks(received: list[records.Record], truth: Truth | None) -> None:
+    first: dict[str, records.Record] = {}
+    for pick in (pick for record in received for pick in record["picks"]):
+        first.setdefault(pick["id"], pick)
+    picks, frame_id = list(first.values()), received[-1]["frame_id"]
+    print(f"{len(picks)} picks on tea/picking_points, in {frame_id}, each as it was first listed")
+    if not picks:
+        print(
+            "No cut was sure enough; the picture says why. One view seldom settles a cut: record "
+            "several sides with --target-frame, or see less certain cuts with --min-good-cut 0.4."
+        )
+        return
     print(
         f"{'':4}{'id':14}{'grade':6}{'score':>6}{'x, m':>9}{'y, m':>9}{'z, m':>9}{'σ, mm':>7}",
         end="",
     )
     print("  cut (simulated)" if truth else "")
-    verdicts = match([record], truth).matches.verdict if truth else None
+    verdicts = match(received, truth).matches.verdict if truth else None
     for row, pick in enumerate(picks):
         sigma = 1000 * np.linalg.eigvalsh(np.reshape(pick["covariance"], (3, 3)))[-1] ** 0.5
         place = "".join(f"{value:9.4f}" for value in pick["position"])

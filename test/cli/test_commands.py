@@ -6,7 +6,7 @@ from PIL import Image
 from scipy.spatial import cKDTree
 
 from support.commands import json_lines, refusal, run
-from support.recordings import PLAIN_ROW, records, write_folder, write_ros1, write_sqlite
+from support.recordings import ONE_VIEW, PLAIN_ROW, records, write_folder, write_ros1, write_sqlite
 from tea_perception import Pipeline, open_source
 from tea_perception.cli import main
 from tea_perception.sources.bag_writer import write_messages
@@ -42,10 +42,12 @@ def test_one_frame_gives_the_same_picks_from_every_container(tmp_path, row_frame
     write_messages(tmp_path / "mcap", records([row_frame], float_depth=True))
     write_sqlite(tmp_path / "sqlite", records([row_frame]))
     write_ros1(tmp_path / "one.bag", records([row_frame]))
-    wanted = [pick.position for pick in Pipeline(tracked=False).process(row_frame).picks]
+    (bold := tmp_path / "bold.yaml").write_text(f"min_good_cut: {ONE_VIEW.min_good_cut}")
+    wanted = [pick.position for pick in Pipeline(ONE_VIEW, tracked=False).process(row_frame).picks]
     assert len(wanted) >= 8
     for name in "folder", "mcap", "sqlite", "one.bag":
-        run("pick", tmp_path / name, "--untracked", "--json", tmp_path / "picks.json")
+        flags = "--untracked", "--params", bold, "--json", tmp_path / "picks.json"
+        run("pick", tmp_path / name, *flags)
         (line,) = json_lines(tmp_path / "picks.json")
         np.testing.assert_allclose([p["position"] for p in line["picks"]], wanted, atol=1e-5)
 
@@ -70,7 +72,7 @@ def test_the_shipped_model_picks_a_plain_row_well(tmp_path):
 
 def test_picks_on_a_real_bush_lie_on_its_surface(real_data):
     (frame,) = open_source(real_data / "tea-rgbd")
-    picks = Pipeline(tracked=False).process(frame).picks
+    picks = Pipeline(ONE_VIEW, tracked=False).process(frame).picks
     known = frame.depth_m > 0
     surface = cKDTree(
         frame.camera.deproject(frame.camera.pixel_grid()[known], frame.depth_m[known])

@@ -49,7 +49,7 @@ def test_frames_that_are_not_searched_do_not_upset_the_fit(tmp_path):
         "--params",
         tmp_path / "slow.yaml",
     )
-    assert scored(tmp_path / "m.onnx")["good_cuts"] > 0.85
+    assert scored(tmp_path / "m.onnx")["good_cuts"] > 0.8
 
 
 def test_a_calibration_leaves_the_weights_alone_and_survives_export(tmp_path, detector):

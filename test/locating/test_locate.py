@@ -28,8 +28,9 @@ def test_any_shoot_in_view_is_cut_under_its_lowest_node(seed, leaves):
 @pytest.mark.parametrize("stem_depth", [0.0, np.nan, CANOPY_M])
 def test_a_stem_without_its_own_depth_is_placed_from_the_body(stem_depth):
     frame = view(THREE[2:])
-    _, y1, _, y2 = exact(frame.rgb).xyxy[0]
-    frame.depth_m[round(0.55 * y1 + 0.45 * y2) :] = stem_depth
+    shoots = exact(frame.rgb)
+    (_, y1, _, y2), x = shoots.xyxy[0], round(shoots.keypoints.xy[0, 2, 0])
+    frame.depth_m[round(0.55 * y1 + 0.45 * y2) :, x - 8 : x + 8] = stem_depth
     assert_cuts([pick.position for pick in picks_of(frame, min_clearance=0.0)], THREE[2:])
 
 

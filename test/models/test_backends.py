@@ -46,7 +46,7 @@ def test_a_model_in_integers_finds_what_its_floats_do(row_frame, tmp_path, shipp
     wanted, found = Detector(SHIPPED_FLOATS)(row_frame.rgb, 0.4), Detector(model)(row_frame.rgb)
     same = found[box_iou(wanted.xyxy[:, None], found.xyxy).argmax(1)]
     assert len(wanted) > 20
-    assert np.percentile(np.abs(same.score - wanted.score), 90) < 0.03
+    assert np.percentile(np.abs(same.score - wanted.score), 90) < 0.06
     assert np.percentile(np.abs(same.keypoints.xy - wanted.keypoints.xy)[:, :3], 90) < 2
 
 

@@ -51,7 +51,7 @@ def test_two_arms_stay_apart_and_between_them_take_each_shoot_once():
     [
         ({"arms": ("left", "left")}, "different names"),
         ({"arms": ("left arm",)}, "A name is a letter"),
-        ({"arms": tuple("left")}, r"such as \[left, right\]"),
+        ({"arms": "left"}, "must be a list"),
         ({"arms": 2}, "must be a list"),
         ({"cameras": ("front",)}, "needs a target_frame"),
         (ARMS | {"arm_reach": BOXES[:6]}, "six for each"),

@@ -20,6 +20,8 @@ from tea_perception.streams.encoding import TYPES, header
 PLAIN_ROW = Path(__file__).parents[1] / "stored" / "plain_row"
 """`simulate --seed 0 --frames 12 --compressed` of commit 1822e1e. Each frame gives many picks."""
 WORLD = Settings(target_frame="world")
+ONE_VIEW = Settings(min_good_cut=0.4)
+"""One view seldom makes a cut sure enough for the default."""
 COLOUR, DEPTH, INFO = "/camera/color/image", "/camera/depth/image", "/camera/color/camera_info"
 
 
