@@ -209,10 +209,8 @@ class Pipeline:
         finally:
             with self._timed("check"):
                 check()
-        seen = self._finds[camera].seen
-        sure = seen[seen.score >= self.model.threshold_for(settings)]
         fault = camera.colour.fault or camera.monitor.fault or camera.knock(self._now_ns)
-        return fault or impossible_size(sure, frame.stamp_ns)
+        return fault or impossible_size(self._finds[camera].seen, frame.stamp_ns)
 
     def _turn(
         self, tracks: Tracks, frame: Frame, settings: Settings, searched: bool, held: bool
