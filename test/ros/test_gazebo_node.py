@@ -40,7 +40,8 @@ def test_the_world_gives_what_the_launch_file_bridges_and_ends_with_the_node(
     np.testing.assert_allclose(pose_of(link.transform).rotation, camera.rotation, atol=1e-9)
     np.testing.assert_allclose(pose_of(link.transform).translation, camera.translation)
     assert link.child_frame_id in gz("topic", "--echo", "-n", "1", "-t", "/camera/camera_info")
-    bridged = set(re.findall(r'"(/[\w/]+)[@"]', launch_file))
+    bridged = {f"/camera/{name}" for name in re.findall(r'": \("(\w+)", "', launch_file)}
+    bridged |= set(re.findall(r'"(/\w+)@', launch_file))
     assert len(bridged) == 4 and bridged <= set(gz("topic", "--list").split())
 
     (child,) = Path(f"/proc/{node.pid}/task/{node.pid}/children").read_text().split()

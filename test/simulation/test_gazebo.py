@@ -66,7 +66,9 @@ def test_no_gazebo_outlives_the_command(tmp_path, monkeypatch, ending):
 
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     with subprocess.Popen(
-        [sys.executable, "-m", "tea_perception", "simulate", tmp_path / "out"]
+        [sys.executable, "-m", "tea_perception", "simulate", tmp_path / "out"],
+        # A shell's background job passes on that it ignores Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
         wait_until(running=True)
         command.send_signal(ending)
