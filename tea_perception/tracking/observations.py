@@ -108,5 +108,5 @@ def novelty(to_eyes: Floats, to_earlier: Floats, new_rad: float) -> Floats:
     cosines = unit(to_eyes) @ unit(to_earlier).swapaxes(1, 2)
     turned = np.sqrt((2 - 2 * cosines).clip(min=0)) / new_rad
     nearer = 2 * (length(to_earlier)[:, None] / length(to_eyes)[..., None] - 1)
-    unlike: Floats = np.where(to_earlier.any(2)[:, None], np.maximum(turned, nearer), 1)
-    return np.asarray(unlike.min(2, initial=1))
+    is_view = length(to_earlier)[:, None] > 0
+    return np.where(is_view, np.maximum(turned, nearer), 1).min(2, initial=1)

@@ -28,7 +28,7 @@ MOST = {"sheet": 30, "frame": 12}
 def grades_found(shoots: Shoots, marks: Floats, most: int) -> Ints:
     """Return the grade of the best detection on each of (N, 2, 2) marks, or -1."""
     off = length(shoots.bud_ends[:most] - marks[:, None])
-    near = (off < length(marks[:, 0] - marks[:, 1])[:, None, None] * TOLERANCES).all(2)
+    near = np.asarray((off < length(marks[:, :1] - marks[:, 1:])[..., None] * TOLERANCES).all(2))
     return np.array([shoots.grade[row.argmax()] if row.any() else -1 for row in near])
 
 
