@@ -25,5 +25,5 @@ found = numpy.__version__, scipy.__version__, cv2.__version__
 assert found == ("1.21.6", "1.8.0", "4.5.4"), found'
 
 "$python" -m tea_perception pick tea_perception/recording --target-frame world |
-  tail -n 2 | grep -E ' [1-9][0-9]* picks'
+  grep -E ' [1-9][0-9]* picks' | tail -n 1
 "$python" -m pytest --quiet test/{frames,streams,sources,locating,tracking,picking,cycle,cli,setup_check} test/test_settings.py

@@ -17,7 +17,7 @@ from tea_perception.cli import main
 from tea_perception.sources.opening import BUNDLED
 assert str(BUNDLED).startswith(sys.argv[1]), f"imported {BUNDLED}"
 sys.exit(main(["pick", str(BUNDLED), "--target-frame", "world"]))' "$scratch/$2" |
-    tail -n 2 | grep -E ' [1-9][0-9]* picks'
+    grep -E ' [1-9][0-9]* picks' | tail -n 1
 }
 
 echo "From a wheel, into an empty environment"
