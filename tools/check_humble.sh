@@ -18,7 +18,7 @@ conda=$(command -v micromamba || command -v mamba || command -v conda)
 PATH=$scratch/system/bin:$PATH tools/robot_venv.sh "$scratch/venv"
 python=$scratch/venv/bin/python
 # Left to itself, pip would take a matplotlib that brings NumPy 2.
-"$python" -m pip install --no-compile embreex hypothesis matplotlib pytest tqdm
+"$python" -m pip install --no-compile embreex flask hypothesis matplotlib pytest tqdm waitress
 "$python" -c '
 import cv2, matplotlib.pyplot, numpy, scipy
 found = numpy.__version__, scipy.__version__, cv2.__version__

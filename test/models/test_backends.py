@@ -43,10 +43,13 @@ def test_a_model_in_integers_finds_what_its_floats_do(row_frame, tmp_path, shipp
         write_rgb(tmp_path / "images" / "row.png", row_frame.rgb[:, ::-1])
         run("export", SHIPPED_WEIGHTS, model, "--int8", tmp_path / "images")
         assert model.stat().st_size < SHIPPED_FLOATS.stat().st_size / 2
-    wanted, found = Detector(SHIPPED_FLOATS)(row_frame.rgb, 0.4), Detector(model)(row_frame.rgb)
+    wanted, found = (
+        Detector(SHIPPED_FLOATS)(row_frame.rgb, 0.4),
+        Detector(model)(row_frame.rgb, 0.3),
+    )
     same = found[box_iou(wanted.xyxy[:, None], found.xyxy).argmax(1)]
     assert len(wanted) > 20
-    assert np.percentile(np.abs(same.score - wanted.score), 90) < 0.06
+    assert np.percentile(np.abs(same.score - wanted.score), 90) < 0.03
     assert np.percentile(np.abs(same.keypoints.xy - wanted.keypoints.xy)[:, :3], 90) < 2
 
 
