@@ -29,7 +29,7 @@ plain/bin/tea-perception models >/dev/null
 plain/bin/python -c 'import importlib.util; assert not importlib.util.find_spec("torch")'
 
 echo "That a Jetson can get every requirement as a wheel"
-pip install --quiet --dry-run --ignore-installed --only-binary :all: --target arm \
+plain/bin/pip install --quiet --dry-run --ignore-installed --only-binary :all: --target arm \
   --python-version 3.10 --platform=manylinux{2014,_2_27,_2_28}_aarch64 "$(echo wheel/*.whl)[plots]"
 
 echo "From a git URL"
