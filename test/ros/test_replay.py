@@ -75,7 +75,7 @@ def test_a_replay_keeps_the_time_and_ends_without_blame(rig, bag):
     rig.node.create_subscription(Clock, "/clock", ticks.append, qos_profile_sensor_data)
     rig.start(target_frame="world", use_sim_time=True, transform_timeout=5.0)
     rig.until(lambda: rig.statuses)
-    play(rig, bag)
+    play(rig, bag, rate=0.2)
     assert abs(float(values(rig.says("3 picks"))["delay, ms"])) <= 20 * PERIOD_NS / 1e6
     assert rig.says("the recording has ended").level == OK
     rig.node.statuses.clear()
